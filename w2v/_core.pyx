@@ -1,0 +1,30 @@
+"""The GIL-free kernels. setup.py compiles this file once for each instruction set.
+
+Callers validate: nothing here checks a bound. A matrix comes from `aligned_zeros`.
+"""
+
+cimport cython
+from libc.errno cimport EIO, errno
+from libc.math cimport INFINITY, M_LN2, log, logf, sqrtf
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+from posix.unistd cimport pread
+
+import os
+
+import numpy as np
+
+from w2v.arrays import aligned_zeros
+
+include "w2v/kernels/simd.pxi"
+include "w2v/kernels/tiles.pxi"
+include "w2v/kernels/rows.pxi"
+include "w2v/kernels/windows.pxi"
+include "w2v/kernels/targets.pxi"
+include "w2v/kernels/word2vec.pxi"
+include "w2v/kernels/search.pxi"
+
+
+def supported_variants():
+    """Name the variants that this CPU can run, best last."""
+    return ["baseline"] + ["avx2"] * cpu_has_avx2() + ["avx512"] * (cpu_has_avx2() and cpu_has_avx512())

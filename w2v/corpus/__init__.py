@@ -1,0 +1,1 @@
+"""Text, read once into a vocabulary and a stream of ids."""

@@ -1,0 +1,292 @@
+"""The tokeniser: UTF-8 text to word ids, counting as it goes."""
+
+cimport cython
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcmp, memcpy, memset
+
+import numpy as np
+
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void*) noexcept nogil
+
+cdef enum:
+    LONGEST = 1000  # bytes in a word
+    INLINE = 16  # a word up to this long is its own key
+    STRETCH = 2048  # bytes whose words are looked up together, so that their cache misses overlap
+    EMPTY = -1
+
+MAX_WORD_BYTES = LONGEST
+
+cdef struct Key:
+    uint64_t low, high
+
+cdef struct Entry:
+    Key key
+    int64_t count
+    int64_t place  # offset into the text << 24 | length
+
+cdef uint8_t[256] IS_SEPARATOR
+for separator in (" ", "\t", "\n"):
+    IS_SEPARATOR[ord(separator)] = 1
+
+cdef Key[INLINE + 1] MASKS
+for length in range(INLINE + 1):
+    memset(&MASKS[length], 0xFF, length)
+
+
+cdef inline uint64_t mix(Key key) noexcept nogil:
+    cdef uint64_t value = key.low * 0x9E3779B97F4A7C15ULL + key.high * 0xC2B2AE3D27D4EB4FULL
+    return (value ^ value >> 32) * 0xD6E8FEB86659FD93ULL
+
+
+cdef inline Key key_of(const uint8_t* word, Py_ssize_t length, const uint8_t* end) noexcept nogil:
+    """A short word padded with zeros; for a long one, a zero byte and a hash. Text holds no NUL."""
+    cdef Key key = Key(0, 0), piece
+    cdef Py_ssize_t offset = 0
+    if length > INLINE:
+        while offset < length:
+            memcpy(&piece, word + min(offset, length - INLINE), INLINE)
+            piece.low ^= key.high
+            key.high = mix(piece)
+            offset += INLINE
+        key.low = length << 8
+    elif end - word >= INLINE:
+        memcpy(&piece, word, INLINE)
+        key = Key(piece.low & MASKS[length].low, piece.high & MASKS[length].high)
+    else:
+        piece = key
+        memcpy(&piece, word, length)
+        key = piece
+    return key
+
+
+@cython.final
+cdef class WordTable:
+    """Distinct words, numbered as they first appear. Word 0 is `</s>`. For one thread at a time."""
+
+    cdef readonly Py_ssize_t size
+    cdef readonly int64_t skipped  # words over MAX_WORD_BYTES
+    cdef int64_t[:, ::1] entry_memory
+    cdef Entry* entries
+    cdef int32_t[::1] slots  # open addressing, at most half full
+    cdef int shift
+    cdef uint8_t[::1] text
+    cdef Py_ssize_t text_used
+
+    def __init__(self):
+        self.entry_memory = np.empty((0, 4), np.int64)
+        self.text = np.empty(0, np.uint8)
+        self.add([b"</s>"])
+
+    cdef reserve(self, Py_ssize_t words, Py_ssize_t characters):
+        """Make room for so many new words, so that nothing is allocated without the GIL."""
+        cdef int bits
+        if self.text_used + characters > self.text.shape[0]:
+            text = np.empty(2 * (self.text_used + characters), np.uint8)
+            text[:self.text_used] = np.asarray(self.text)[:self.text_used]
+            self.text = text
+        if self.size + words > self.entry_memory.shape[0]:
+            bits = int(self.size + words).bit_length()
+            entries = np.empty((1LL << bits, 4), np.int64)
+            entries[:self.size] = np.asarray(self.entry_memory)[:self.size]
+            self.entry_memory = entries
+            self.entries = <Entry*>&self.entry_memory[0, 0]
+            self.slots = np.empty(2LL << bits, np.int32)
+            self.shift = 63 - bits
+            with nogil:
+                self.index()
+
+    cdef void index(self) noexcept nogil:
+        cdef Py_ssize_t word, slot
+        memset(&self.slots[0], EMPTY, self.slots.shape[0] * sizeof(int32_t))
+        for word in range(self.size):
+            slot = mix(self.entries[word].key) >> self.shift
+            while self.slots[slot] != EMPTY:
+                slot = (slot + 1) & (self.slots.shape[0] - 1)
+            self.slots[slot] = word
+
+    cdef inline int32_t find(
+        self, Key key, Py_ssize_t slot, const uint8_t* word, Py_ssize_t length
+    ) noexcept nogil:
+        """The id of a word, which is added if it is new."""
+        cdef Entry* entry
+        while self.slots[slot] != EMPTY:
+            entry = &self.entries[self.slots[slot]]
+            if (entry.key.low ^ key.low) | (entry.key.high ^ key.high) == 0 and (
+                length <= INLINE or memcmp(&self.text[entry.place >> 24], word, length) == 0
+            ):
+                return self.slots[slot]
+            slot = (slot + 1) & (self.slots.shape[0] - 1)
+        self.slots[slot] = self.size
+        self.entries[self.size] = Entry(key, 0, self.text_used << 24 | length)
+        memcpy(&self.text[self.text_used], word, length)
+        self.text_used += length
+        self.size += 1
+        return self.size - 1
+
+    def add(self, list words):
+        """Give the id of each word, adding new ones with a count of 0. A word is under 16 MB."""
+        cdef bytes word
+        cdef const uint8_t* start
+        cdef Key key
+        cdef Py_ssize_t i
+        cdef int32_t[::1] ids = np.empty(len(words), np.int32)
+        for i, word in enumerate(words):
+            self.reserve(1, len(word) + 1)
+            start = word
+            key = key_of(start, len(word), start + len(word))
+            ids[i] = self.find(key, mix(key) >> self.shift, start, len(word))
+        return ids.base
+
+    def encode(self, const uint8_t[::1] text):
+        """Count the words of `text`, which ends with a separator, and give their ids; LF gives 0."""
+        cdef Py_ssize_t length = text.shape[0], position = 0, start = 0, count = 0
+        cdef int32_t[::1] ids = np.empty(length + 1, np.int32)
+        self.reserve(length // 2 + 1, length + 1)
+        with nogil:
+            while position < length:
+                count += self.encode_stretch(&text[0], position, length, &start, &ids[count])
+                position += STRETCH
+        return ids.base[:count]
+
+    cdef Py_ssize_t encode_stretch(
+        self, const uint8_t* text, Py_ssize_t position, Py_ssize_t text_length, Py_ssize_t* start, int32_t* ids
+    ) noexcept nogil:
+        """Encode the words that end in one stretch. `start` carries where the next word begins."""
+        cdef uint32_t[STRETCH + 1] ends
+        cdef Key[STRETCH] keys
+        cdef Py_ssize_t[STRETCH] slots
+        cdef Py_ssize_t i, end, length, first = start[0], n_ends = 0, count = 0
+        cdef int32_t word
+        for i in range(min(<Py_ssize_t>STRETCH, text_length - position)):
+            ends[n_ends] = i
+            n_ends += IS_SEPARATOR[text[position + i]]
+        for i in range(n_ends):
+            end = position + ends[i]
+            keys[i] = key_of(text + first, end - first, text + text_length)
+            slots[i] = mix(keys[i]) >> self.shift
+            prefetch(&self.slots[slots[i]])
+            first = end + 1
+        for i in range(n_ends):
+            prefetch(&self.entries[max(self.slots[slots[i]], 0)])
+        first = start[0]
+        for i in range(n_ends):
+            end = position + ends[i]
+            length = end - first
+            if length > LONGEST:
+                self.skipped += 1
+            elif length:
+                word = self.find(keys[i], slots[i], text + first, length)
+                self.entries[word].count += 1
+                ids[count] = word
+                count += 1
+            if text[end] == c'\n':
+                self.entries[0].count += 1
+                ids[count] = 0
+                count += 1
+            first = end + 1
+        start[0] = first
+        return count
+
+    @property
+    def counts(self):
+        """A writable view of the counts, valid until a word is added."""
+        return np.asarray(self.entry_memory)[:self.size, 2]
+
+    def spell(self, const int64_t[::1] ids):
+        """Give these words, each followed by LF."""
+        cdef Py_ssize_t i, length, used = 0
+        for i in range(ids.shape[0]):
+            used += (self.entries[ids[i]].place & 0xFFFFFF) + 1
+        cdef uint8_t[::1] result = np.full(used, 10, np.uint8)
+        used = 0
+        for i in range(ids.shape[0]):
+            length = self.entries[ids[i]].place & 0xFFFFFF
+            memcpy(&result[used], &self.text[self.entries[ids[i]].place >> 24], length)
+            used += length + 1
+        return result.base.tobytes()
+
+    def keep(self, const int64_t[::1] ids):
+        """Forget all words but these, which are in ascending order, and number them from 0."""
+        cdef Py_ssize_t i, j, length
+        cdef Entry entry
+        self.text_used = 0
+        for i in range(ids.shape[0]):
+            entry = self.entries[ids[i]]
+            length = entry.place & 0xFFFFFF
+            for j in range(length):
+                self.text[self.text_used + j] = self.text[(entry.place >> 24) + j]
+            self.entries[i] = Entry(entry.key, entry.count, self.text_used << 24 | length)
+            self.text_used += length
+        self.size = ids.shape[0]
+        self.index()
+
+
+cpdef enum Kind:
+    LETTER
+    DIGIT
+    SPACE
+    PUNCTUATION
+    WORD_JOINER  # punctuation, except inside a word: don't, well-known
+    NUMBER_JOINER  # punctuation, except between digits: 3.14, 1,000
+    INVISIBLE  # dropped: a soft hyphen, a direction mark
+
+
+cdef inline Py_ssize_t classify(
+    const uint8_t[::1] text, Py_ssize_t position, const uint8_t[::1] kinds, uint8_t* kind
+) noexcept nogil:
+    """Set the kind of the character at `position` and give its length. A stray byte is a letter."""
+    cdef uint32_t code
+    cdef Py_ssize_t i, length
+    if position == text.shape[0]:
+        kind[0] = SPACE
+        return 0
+    code = text[position]
+    if code < 0x80:
+        kind[0] = kinds[code]
+        return 1
+    kind[0] = LETTER
+    length = 2 + (code >= 0xE0) + (code >= 0xF0)
+    if code < 0xC2 or position + length > text.shape[0]:
+        return 1
+    code &= 0x7F >> length
+    for i in range(1, length):
+        if text[position + i] & 0xC0 != 0x80:
+            return 1
+        code = code << 6 | text[position + i] & 0x3F
+    if 0x80 <= code < kinds.shape[0]:
+        kind[0] = kinds[code]
+    return length
+
+
+def separate_punctuation(const uint8_t[::1] text, const uint8_t[::1] kinds):
+    """Put spaces around punctuation. `kinds` holds the Kind of each code point."""
+    cdef uint8_t[::1] result = np.empty(3 * text.shape[0] + 1, np.uint8)
+    cdef Py_ssize_t i, length, next_length, position = 0, used = 0
+    cdef uint8_t before = SPACE, kind, after
+    cdef bint apart
+    with nogil:
+        length = classify(text, 0, kinds, &kind)
+        while length:
+            next_length = classify(text, position + length, kinds, &after)
+            if kind == SPACE and text[position] != c'\n':
+                result[used] = c' '
+                used += 1
+            elif kind != INVISIBLE:
+                apart = (
+                    kind == PUNCTUATION
+                    or kind == WORD_JOINER and (before > DIGIT or after > DIGIT)
+                    or kind == NUMBER_JOINER and (before != DIGIT or after != DIGIT)
+                )
+                result[used] = c' '
+                used += apart
+                for i in range(length):
+                    result[used + i] = text[position + i]
+                used += length
+                result[used] = c' '
+                used += apart
+            if kind != INVISIBLE:
+                before = kind
+            position += length
+            kind, length = after, next_length
+    return result.base[:used].tobytes()

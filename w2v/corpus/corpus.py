@@ -1,0 +1,102 @@
+"""Reading a corpus: count its words and spool their ids, in one pass."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from w2v.arrays import Longs
+from w2v.corpus._tokenizer import MAX_WORD_BYTES, WordTable
+from w2v.corpus.sources import Source
+from w2v.corpus.stream import IdStream
+from w2v.corpus.text import TextReader
+from w2v.corpus.vocabulary import Vocabulary, number, spell
+from w2v.errors import W2VError, counted, warn
+from w2v.machine import parallel_map
+from w2v.settings import TextSettings
+
+MAX_DISTINCT_WORDS = 30_000_000  # about 2 GB
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Text as row numbers of its vocabulary. `name` is for messages."""
+
+    name: str
+    vocabulary: Vocabulary
+    ids: IdStream
+
+
+class Scan:
+    """A corpus that has been read, in the table's ids, before a vocabulary is chosen.
+
+    Past MAX_DISTINCT_WORDS the rarest words so far are forgotten: their occurrences become the word
+    `unknown` if there is one, and are dropped otherwise. With `prune` off that is an error.
+    """
+
+    def __init__(
+        self, name: str, settings: TextSettings, *, unknown: str | None = None, prune: bool = True
+    ) -> None:
+        self.name = name
+        self.table = WordTable()
+        self.ids = IdStream(settings.temp_dir)
+        self._progress = settings.progress
+        self._reader = TextReader(settings)
+        self._unknown = None if unknown is None else int(number(self.table, [unknown])[0])
+        self._may_prune = prune
+        self._pruned = 0
+
+    def read(self, sources: Sequence[Source], *, spool: bool = True) -> "Scan":
+        """Read the sources. This thread decompresses and decodes while another tokenises."""
+
+        def encode(block: memoryview) -> int:
+            ids = self.table.encode(block)
+            if spool:
+                self.ids.append(ids)
+            if self.table.size > MAX_DISTINCT_WORDS:
+                self._prune()
+            return len(ids)
+
+        blocks = (block for source in sources for block in self._reader.whole_words(source))
+        done = 0
+        for count in parallel_map(encode, blocks, 1):
+            done += count
+            self._progress.advance("reading", done)
+        self._reader.report()
+        if skipped := self.table.skipped:
+            warn(f"{self.name}: skipped {counted(skipped, 'token')} longer than {MAX_WORD_BYTES:,} bytes")
+        if self._pruned:
+            warn(
+                f"{self.name}: over {MAX_DISTINCT_WORDS:,} distinct words; pruned "
+                f"{counted(self._pruned, 'occurrence')} of the rarest, so low counts are approximate"
+            )
+        return self
+
+    def _prune(self) -> None:
+        if not self._may_prune:
+            raise W2VError(f"{self.name}: more distinct words than the limit of {MAX_DISTINCT_WORDS:,}")
+        counts = self.table.counts
+        wanted = counts > np.median(counts)
+        wanted[[0, self._unknown or 0]] = True
+        lost = int(counts[~wanted].sum())
+        self._pruned += lost
+        if self._unknown is not None:
+            counts[self._unknown] += lost
+        self._renumber(np.flatnonzero(wanted))
+        self.table.keep(np.flatnonzero(wanted))
+
+    def _renumber(self, kept: Longs) -> None:
+        fallback = -1 if self._unknown is None else np.flatnonzero(kept == self._unknown)[0]
+        mapping = np.full(self.table.size, fallback, np.int32)
+        mapping[kept] = np.arange(len(kept))
+        self.ids.renumber(mapping)
+
+    def keeping(self, kept: Longs) -> Corpus:
+        """Finish with the vocabulary that these ids of the table make, in this order."""
+        self._renumber(kept)
+        return Corpus(self.name, Vocabulary(spell(self.table, kept), self.table.counts[kept]), self.ids)
+
+    def using(self, vocabulary: Vocabulary) -> Corpus:
+        """Finish with a vocabulary from elsewhere."""
+        self._renumber(number(self.table, vocabulary.words))
+        return Corpus(self.name, vocabulary, self.ids)

@@ -1,0 +1,93 @@
+"""Joining frequent pairs of words into phrases, by word2phrase's score and rule."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from w2v.arrays import Ids, Longs
+from w2v.corpus import _ids
+from w2v.corpus.corpus import Scan
+from w2v.corpus.pairs import count_pairs
+from w2v.corpus.sources import Paths, Source, describe, list_files
+from w2v.errors import W2VError
+from w2v.files.paths import StrPath
+from w2v.files.reading import to_text
+from w2v.files.writing import check_outputs, write_output
+from w2v.machine import parallel_map
+from w2v.settings import PhraseSettings
+
+
+class Phrase(NamedTuple):
+    """A pair that scored above the threshold of a pass, and how often it occurred."""
+
+    text: str
+    occurrences: int
+    score: float
+    found_in_pass: int
+
+
+def _count_words(scan: Scan) -> Longs:
+    counts = np.zeros(scan.table.size, np.int64)
+    for ids in scan.ids.blocks(1 << 22):
+        counts += np.bincount(ids, minlength=len(counts))
+    return counts
+
+
+def _joined_blocks(scan: Scan, firsts: Ids, seconds: Ids, joined: Ids) -> Iterator[Ids]:
+    offsets = np.searchsorted(firsts, np.arange(scan.table.size + 1))
+    held = np.empty(0, np.int32)  # a block's last word may yet join the next block's first
+    for block in scan.ids.blocks():
+        ids = np.concatenate([held, block])
+        count, ends_joined = _ids.join_pairs(ids, offsets, seconds, joined)
+        cut = count if ends_joined else count - 1
+        yield ids[:cut]
+        held = ids[cut:count]
+    yield held
+
+
+def _join(scan: Scan, settings: PhraseSettings, number: int) -> list[Phrase]:
+    """Make one pass: score(a, b) = (count(a b) - min_count) * tokens / (count(a) * count(b))."""
+    threshold = settings.thresholds[number - 1]
+    counts = scan.table.counts if number == 1 else _count_words(scan)
+    tokens = float(counts[1:].sum())
+    # count(a b) <= count(b), so a word with count(a) >= tokens / threshold is in no phrase.
+    wanted = (counts >= settings.min_count) & (counts * float(threshold) < tokens)
+    firsts, seconds, together = count_pairs(scan.ids, 1, wanted, settings.thread_count)
+    frequent = together > settings.min_count
+    firsts, seconds, together = firsts[frequent], seconds[frequent], together[frequent]
+    scores = (together - settings.min_count) * tokens / (counts[firsts].astype(np.float64) * counts[seconds])
+    good = scores > threshold
+    firsts, seconds = firsts[good], seconds[good]
+    halves = (scan.table.spell(ids.astype(np.int64)).split(b"\n")[:-1] for ids in (firsts, seconds))
+    texts = list(map(b"_".join, zip(*halves, strict=True)))
+    scan.ids.rewrite(_joined_blocks(scan, firsts, seconds, scan.table.add(texts)))
+    found = zip(map(to_text, texts), together[good].tolist(), scores[good].tolist(), strict=True)
+    return sorted((Phrase(*fields, number) for fields in found), key=lambda phrase: -phrase.score)
+
+
+def _write(scan: Scan, path: StrPath, threads: int) -> None:
+    """Write a space before every word, as word2phrase does."""
+    words = scan.table.spell(np.arange(1, scan.table.size))
+    offsets = np.concatenate([[0, 1], np.flatnonzero(np.frombuffer(words, np.uint8) == 10) + 2])
+    text = b"\n " + words.replace(b"\n", b" ") + bytes(16)
+    with write_output(path) as output:
+        for block in parallel_map(lambda ids: _ids.spell(ids, text, offsets), scan.ids.blocks(), threads):
+            output.write(block)
+
+
+def join_phrases(
+    corpus: Paths, output: StrPath, settings: PhraseSettings
+) -> list[Phrase]:
+    """Write the corpus with its phrases joined by `_`, after one pass for each threshold."""
+    files = list_files(corpus)
+    check_outputs([output], files)
+    scan = Scan(describe(files), settings, prune=False).read([Source(path) for path in files])
+    if scan.table.size == 1:
+        raise W2VError(f"{scan.name}: the corpus is empty: 0 tokens were read")
+    phrases = []
+    for number, threshold in enumerate(settings.thresholds, 1):
+        phrases += (found := _join(scan, settings, number))
+        settings.progress.note(f"Pass {number}: {len(found):,} phrases score above {threshold:g}")
+    _write(scan, output, settings.thread_count)
+    return phrases

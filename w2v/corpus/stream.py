@@ -1,0 +1,79 @@
+"""The corpus as 32-bit word ids in a nameless temporary file, so that memory does not follow its length."""
+
+import os
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from w2v.arrays import Ids
+from w2v.corpus import _ids
+from w2v.errors import W2VError
+from w2v.files.paths import StrPath
+
+BLOCK = 1 << 18
+
+
+class IdStream:
+    """A sequence of word ids in which 0 ends a line."""
+
+    def __init__(self, folder: StrPath | None = None) -> None:
+        self._folder = os.fspath(folder or tempfile.gettempdir())
+        self._length = 0
+        try:
+            with tempfile.TemporaryFile(dir=self._folder) as file:
+                self.descriptor = os.dup(file.fileno())
+        except OSError as error:
+            raise self._failure(error) from None
+        weakref.finalize(self, os.close, self.descriptor)
+
+    def _failure(self, error: OSError) -> W2VError:
+        return W2VError(f"{self._folder}: cannot spool the corpus: {error.strerror}; try another --temp-dir")
+
+    def __len__(self) -> int:
+        return self._length
+
+    def _write(self, ids: Ids, position: int) -> int:
+        data, done = ids.view(np.uint8), 0
+        try:
+            while done < len(data):
+                done += os.pwrite(self.descriptor, data[done:].data, 4 * position + done)
+        except OSError as error:
+            raise self._failure(error) from None
+        return position + len(ids)
+
+    def append(self, ids: Ids) -> None:
+        self._length = self._write(ids, self._length)
+
+    def read(self, start: int, stop: int) -> Ids:
+        """Give a copy of the ids from `start` to `stop`, as far as they exist."""
+        start = max(start, 0)
+        ids = np.empty(max(0, min(stop, self._length) - start), np.int32)
+        if len(ids) and os.preadv(self.descriptor, [ids.data], 4 * start) != ids.nbytes:
+            raise W2VError(f"{self._folder}: cannot read the spooled corpus back")
+        return ids
+
+    def blocks(self, size: int = BLOCK) -> Iterator[Ids]:
+        return (self.read(start, start + size) for start in range(0, self._length, size))
+
+    def rewrite(self, blocks: Iterable[Ids]) -> None:
+        """Replace the content by blocks made from `blocks()`, which never run ahead of those."""
+        position = 0
+        for ids in blocks:
+            position = self._write(ids, position)
+        self._length = position
+
+    def renumber(self, mapping: Ids) -> None:
+        """Replace each id by `mapping[id]`, dropping those that map to -1."""
+        self.rewrite(ids[: _ids.renumber(ids, mapping)] for ids in self.blocks())
+
+    def moments(self) -> tuple[int, int]:
+        """Give the sums of id and of id * position, modulo 2**64: a checksum that shares can add up."""
+        plain = weighted = 0
+        for number, ids in enumerate(self.blocks()):
+            total = int(ids.sum(dtype=np.int64))
+            plain += total
+            weighted += int(ids.astype(np.uint64) @ np.arange(len(ids), dtype=np.uint64))
+            weighted += total * number * BLOCK
+        return plain % 2**64, weighted % 2**64

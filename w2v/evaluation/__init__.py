@@ -1,0 +1,1 @@
+"""Scoring vectors on sets of human judgements."""

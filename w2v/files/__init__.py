@@ -1,0 +1,1 @@
+"""Reading and writing any path: local, compressed, a pipe or a URL."""

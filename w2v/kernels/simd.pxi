@@ -1,0 +1,71 @@
+# Arithmetic on vectors of LANES floats. Cython takes `vec` for a float, and so passes its operators to C.
+
+cdef extern from "simd.h" nogil:
+    enum: LANES
+    ctypedef float vec
+    ctypedef unsigned int bits
+    vec splat(float)
+    bits as_bits(vec)
+    vec as_vec(bits)
+    float lane(vec, int)
+    vec fold_near(vec, vec)
+    vec fold_far(vec, vec)
+    vec lesser(vec, vec)
+    vec greater(vec, vec)
+    void prefetch(const void*)
+    bint cpu_has_avx2()
+    bint cpu_has_avx512()
+
+
+cdef inline Py_ssize_t vectors_in(Py_ssize_t floats) noexcept nogil:
+    return (floats + LANES - 1) // LANES
+
+
+cdef inline vec exponential(vec x) noexcept nogil:
+    """exp(x) to 3 parts in a million, with x held within ±60. NaN counts as 60."""
+    cdef vec shifter = splat(12582912)  # adding 1.5 * 2**23 rounds to a whole number, in the low bits
+    x = greater(lesser(x, splat(60)), splat(-60))
+    cdef vec power = x * splat(1 / M_LN2) + shifter
+    x -= (power - shifter) * splat(M_LN2)
+    cdef vec series = (x * splat(1.0 / 120) + splat(1.0 / 24)) * x + splat(1.0 / 6)
+    series = ((series * x + splat(0.5)) * x + splat(1)) * x + splat(1)
+    return as_vec(as_bits(series) + (as_bits(power) << 23))
+
+
+cdef inline int fold(vec* sums, int count, bint far) noexcept nogil:
+    cdef int i
+    cdef vec a, b
+    for i in range((count + 1) // 2):
+        a = sums[2 * i]
+        b = sums[2 * i + 1] if 2 * i + 1 < count else splat(0)
+        sums[i] = fold_far(a, b) if far else fold_near(a, b)
+    return (count + 1) // 2
+
+
+cdef inline void sum_each(vec* sums, int count) noexcept nogil:
+    """Add up the lanes of each of `count` vectors. The totals become the first `count` floats."""
+    count = fold(sums, count, False)
+    count = fold(sums, count, False)
+    if LANES >= 8:
+        count = fold(sums, count, True)
+    if LANES == 16:
+        fold(sums, count, True)
+
+
+cdef inline float total(vec values) noexcept nogil:
+    sum_each(&values, 1)
+    return lane(values, 0)
+
+
+cdef inline float largest(vec values) noexcept nogil:
+    cdef float result = lane(values, 0)
+    cdef int i
+    for i in range(1, LANES):
+        result = max(result, lane(values, i))
+    return result
+
+
+cdef inline void prefetch_row(const vec* row, Py_ssize_t columns) noexcept nogil:
+    cdef Py_ssize_t line
+    for line in range((columns * LANES + 15) >> 4):
+        prefetch(<const float*>row + 16 * line)

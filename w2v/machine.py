@@ -1,0 +1,74 @@
+"""The cores and the memory that this process may use, and the means to use the cores."""
+
+import math
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from w2v.errors import W2VError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+PROC = Path("/proc")
+CGROUPS = Path("/sys/fs/cgroup")
+
+
+def _cgroup_limits(controller: str, *names: str) -> Iterator[list[int]]:
+    """Yield the numbers in the named files, for each control group above this process that sets them."""
+    with suppress(OSError):
+        for line in (PROC / "self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            if controller in controllers.split(","):
+                for folder in (Path(group), *Path(group).parents):
+                    home = CGROUPS / controller / folder.relative_to("/")
+                    with suppress(OSError, ValueError):  # no such file, or "max"
+                        yield [int(field) for name in names for field in (home / name).read_text().split()]
+
+
+def cores() -> int:
+    """Count the cores that affinity and the cgroup quota leave to this process."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    quotas = [*_cgroup_limits("", "cpu.max"), *_cgroup_limits("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")]
+    return min([count] + [math.ceil(quota / period) for quota, period in quotas if quota > 0])
+
+
+def memory() -> int:
+    """Give the bytes of memory that this process may use."""
+    limits = [*_cgroup_limits("", "memory.max"), *_cgroup_limits("memory", "memory.limit_in_bytes")]
+    return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")] + [limit for (limit,) in limits])
+
+
+def require_memory(needed: float, purpose: str) -> None:
+    """Refuse a job that cannot fit, before the system kills it."""
+    if needed > (available := memory()):
+        raise W2VError(
+            f"{purpose} would need {needed / 1e9:,.1f} GB of memory, and there are {available / 1e9:,.1f} GB"
+        )
+
+
+def parallel_map(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+    """Map on other threads, in order, drawing only a few items ahead of the results."""
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(threads)
+    pending: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def blas_threads(count: int) -> AbstractContextManager[Any]:
+    """Limit the threads of NumPy's BLAS, as is needed wherever our own threads call it."""
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(count, user_api="blas")

@@ -1,0 +1,95 @@
+"""Saving a run so that the same command can resume it."""
+
+import os
+import zlib
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from w2v.corpus.corpus import Corpus
+from w2v.errors import UsageError, W2VError
+from w2v.files.paths import StrPath, scheme, shown
+from w2v.files.reading import to_bytes
+from w2v.files.tensors import Stored, load_tensors, save_tensors
+from w2v.models.learner import Learner
+from w2v.models.team import Team
+from w2v.settings import RunSettings, flag
+
+
+@dataclass(frozen=True)
+class Place:
+    """How far a run has come: whole epochs, a fraction of the next, and that epoch's sums so far."""
+
+    epoch: int = 0
+    fraction: float = 0.0
+    loss: float = 0.0
+    predictions: int = 0
+    words: int = 0
+    seconds: float = 0.0
+    earlier_seconds: float = 0.0
+    finished: bool = False
+
+
+def _fingerprint(corpus: Corpus, team: Team) -> dict[str, int]:
+    """Sum up the ids and their order, alike however the ranks divide the text."""
+    tokens = checksum = 0
+    for length, plain, weighted in team.gather((len(corpus.ids), *corpus.ids.moments())):
+        checksum += weighted + tokens * plain
+        tokens += length
+    checksum += zlib.crc32(corpus.vocabulary.counts, zlib.crc32(to_bytes("\n".join(corpus.vocabulary.words))))
+    return {"tokens": tokens, "words": len(corpus.vocabulary), "checksum": checksum % 2**64}
+
+
+class Checkpoint:
+    """A run's checkpoint file. Making one reads any earlier run, so that other settings fail early."""
+
+    def __init__(self, path: StrPath, settings: RunSettings, team: Team) -> None:
+        if scheme(path) or os.fspath(path) == "-":
+            raise UsageError(f"--checkpoint must be a file that the next run can find, not {shown(path, '-')}")
+        self.path, self.interval = path, settings.checkpoint_every
+        self._settings, self._team = settings.essentials(), team
+        self._earlier = self._unfinished_run() if team.leads and os.path.exists(path) else None
+
+    def _unfinished_run(self) -> Stored | None:
+        stored = load_tensors(self.path)
+        if stored.kind != "checkpoint":
+            raise W2VError(f"{shown(self.path)}: this is a trained model, not a checkpoint")
+        if stored.details["complete"]:
+            return None
+        earlier = stored.details["settings"]
+        if earlier.keys() != self._settings.keys():
+            raise self._mismatch("another command")
+        for name, value in self._settings.items():
+            if earlier[name] != value:
+                raise self._mismatch(f"{flag(name)} {earlier[name]}, not {value}")
+        return stored
+
+    def _mismatch(self, difference: str) -> W2VError:
+        return W2VError(
+            f"{shown(self.path)}: this unfinished checkpoint was made with {difference}; "
+            "repeat that run to resume it, or delete the file to start afresh"
+        )
+
+    def restore(self, learner: Learner) -> Place:
+        """Put an unfinished run's weights into the leader's model, and give every rank its place."""
+        self._corpus = _fingerprint(learner.corpus, self._team)
+        return self._team.from_leader(lambda: self._restore(learner))
+
+    def _restore(self, learner: Learner) -> Place:
+        stored, self._earlier = self._earlier, None
+        if stored is None:
+            return Place()
+        if (earlier := stored.details["corpus"]) != self._corpus:
+            then, now = ("{tokens:,} tokens of {words:,} words".format(**c) for c in (earlier, self._corpus))
+            raise self._mismatch(f"another corpus ({then}, {'in other text' if then == now else 'not ' + now})")
+        for name, tensor in learner.tensors.items():
+            tensor[...] = stored.tensors[name]
+        return Place(**stored.details["place"])
+
+    def save(self, learner: Learner, place: Place, *, complete: bool = False) -> None:
+        """Write the file, on the leader. A complete checkpoint is replaced by the next run."""
+        if self._team.leads:
+            vocabulary = learner.corpus.vocabulary
+            details: dict[str, Any] = {"settings": self._settings, "corpus": self._corpus}
+            details |= {"place": asdict(place), "complete": complete}
+            tensors = learner.tensors | {"counts": vocabulary.counts}
+            save_tensors(self.path, Stored("checkpoint", vocabulary.words, tensors, details))

@@ -1,0 +1,72 @@
+"""What the training loop asks of a model that learns by gradient descent."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v.arrays import Doubles, Floats, aligned_zeros, slabs
+from w2v.corpus.corpus import Corpus
+from w2v.models.schedule import Job
+
+
+class Tally(NamedTuple):
+    """A summed loss, and the number of predictions that it covers."""
+
+    loss: float
+    predictions: int
+
+
+class Worker(ABC):
+    """One thread's share of a model: scratch space and random state."""
+
+    @abstractmethod
+    def train(self, job: Job) -> Tally:
+        """Update the shared weights, without locks. The result must not depend on earlier jobs."""
+
+    def synchronize(self) -> None:  # noqa: B027
+        """Exchange any private copies of weights with the shared ones."""
+
+
+class Learner(ABC):
+    """A model in training.
+
+    `tensors` holds views of all its state, which is what a checkpoint saves and restores; "input" is
+    the word vectors. `loads` says, for those that ranks exchange, how far each row moves for a token.
+    """
+
+    corpus: Corpus
+    tensors: dict[str, NDArray[Any]]
+    loads: dict[str, Doubles]
+    block: int  # tokens
+    blocks_per_job: int
+    rate: float
+    untrained_loss: float  # for a prediction; a multiple of it means divergence
+    uses_blas = False
+
+    @abstractmethod
+    def worker(self) -> Worker:
+        """Make the state for one more thread."""
+
+    def review(self) -> dict[str, Any]:
+        """Measure the model after an epoch, changing nothing. The result joins the epoch's record."""
+        return {}
+
+    def conclude(self, record: dict[str, Any]) -> bool:
+        """Act on an epoch's record, quickly, and tell whether to go on."""
+        return True
+
+    def note_time(self, seconds: float) -> bool:
+        """Take the time trained so far, and tell whether there is more."""
+        return True
+
+
+def uniform_matrix(rows: int, size: int, bound: float, random: np.random.Generator) -> Floats:
+    """Make an aligned matrix of numbers between -bound and bound, with zeros for padding."""
+    matrix = aligned_zeros(rows, size)
+    for part in slabs(rows, size, 1 << 16):
+        values = random.random((part.stop - part.start, size), np.float32)
+        values -= 0.5
+        np.multiply(values, 2 * bound, out=matrix[part, :size])
+    return matrix

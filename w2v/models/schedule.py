@@ -1,0 +1,44 @@
+"""The order in which the blocks of a corpus are trained."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from w2v.arrays import Floats, Longs
+
+MAX_SHUFFLED = 1 << 16  # a longer corpus is shuffled in runs of blocks, which suits a disk too
+
+
+class Job(NamedTuple):
+    """Blocks for one thread to train: where each starts, and the share of all training left before it."""
+
+    starts: Longs
+    remaining: Floats
+    seed: int
+    words: int
+
+
+class Schedule:
+    """Every block once an epoch, in a new order each time. A job depends only on its epoch and number."""
+
+    def __init__(self, length: int, block: int, blocks_per_job: int, epochs: int, seed: list[int]) -> None:
+        self.length, self.epochs = length, epochs
+        self._block, self._blocks_per_job, self._seed = block, blocks_per_job, seed
+        self._n_blocks = -(-length // block)
+        self._run = self._n_blocks // MAX_SHUFFLED + 1
+        self.n_jobs = -(-self._n_blocks // blocks_per_job)
+        self._epoch = -1
+
+    def _shuffle(self, epoch: int) -> None:
+        random = np.random.default_rng([*self._seed, epoch])
+        self._order = np.append(random.permutation(self._n_blocks // self._run), self._n_blocks // self._run)
+        self._epoch, self._epoch_seed = epoch, int(random.integers(2**63))
+
+    def job(self, epoch: int, number: int) -> Job:
+        if epoch != self._epoch:
+            self._shuffle(epoch)
+        turns = np.arange(number * self._blocks_per_job, min((number + 1) * self._blocks_per_job, self._n_blocks))
+        starts = (self._order[turns // self._run] * self._run + turns % self._run) * self._block
+        remaining = np.maximum(1 - (epoch + turns / self._n_blocks) / self.epochs, 1e-4)
+        words = int(np.minimum(self.length - starts, self._block).sum())
+        return Job(starts, remaining.astype(np.float32), self._epoch_seed, words)

@@ -1,0 +1,127 @@
+"""Skip-gram, CBOW and HLBL, on the compiled kernel.
+
+HLBL (Mnih and Hinton 2008) is CBOW over the previous words, with a learnt weight vector for each
+position, a tree to predict through, and a bias for each node. The bias is one more column, which is
+1 in every prediction.
+"""
+
+import math
+import os
+from typing import Any
+
+import numpy as np
+
+from w2v.arrays import Doubles, Floats, aligned_zeros, padded
+from w2v.corpus.corpus import Corpus
+from w2v.kernels import core
+from w2v.machine import require_memory
+from w2v.models._tables import alias_table, huffman_tree
+from w2v.models.learner import Learner, Tally, Worker, uniform_matrix
+from w2v.models.sampling import WindowSampler, noise_distribution
+from w2v.models.schedule import Job
+from w2v.models.sharing import plan_copies
+from w2v.settings import TrainSettings
+
+POSITION_RATE = float(os.environ.get("PRATE", 0.01))  # of the learning rate: position weights are updated by every window
+
+
+def require_matrices(count: int, rows: int, settings: TrainSettings, extra: float = 0) -> None:
+    """Refuse a model that does not fit. `extra` is any further bytes."""
+    needed = 4 * rows * (count * padded(settings.size + 1) + settings.size * (settings.vectors == "sum"))
+    require_memory(needed + extra, f"training {rows:,} words at --size {settings.size:,}")
+
+
+def initial_vectors(rows: int, size: int, settings: TrainSettings) -> Floats:
+    """Make the input matrix, with `size` columns of which the first --size are random."""
+    random = np.random.default_rng(settings.seed)
+    matrix = uniform_matrix(rows, size, float(os.environ.get("INIT", 0.5)) / settings.size, random)
+    matrix[:, settings.size :] = 0
+    return matrix
+
+
+class Word2Vec(Learner):
+    """The matrices and tables that the threads share."""
+
+    def __init__(self, corpus: Corpus, settings: TrainSettings) -> None:
+        self.corpus, self.settings, self.rate = corpus, settings, settings.rate
+        counts, hlbl = corpus.vocabulary.counts, settings.model == "hlbl"
+        self.size = settings.size + hlbl
+        weighted = settings.positions or hlbl
+        self.sampler = WindowSampler(corpus, settings.sample, settings.window, fixed=hlbl, look_ahead=not hlbl)
+        self.block = self.sampler.block
+        draws = max(self.block, 40 * settings.window * (settings.negatives_per == "pair")) * settings.negative
+        per_thread = 12 * draws + 700 * settings.window + 400 * self.size
+        extra = settings.thread_count * per_thread + weighted * 8 * settings.window * padded(self.size)
+        require_matrices(1 + bool(settings.negative) + settings.hs, len(counts), settings, extra)
+
+        # For each matrix, how often a token uses each row, and how many updates a use makes.
+        centres, context = self.sampler.centres, self.sampler.mean_context
+        updates = context if settings.model == "skipgram" else 1.0
+        self._matrices = {"input": initial_vectors(len(counts), self.size, settings)}
+        self._usage: dict[str, tuple[Doubles, float]] = {"input": (centres, updates)}
+        self.alias = self.offsets = self.paths = None
+        targets = 0.0
+        if settings.negative:
+            noise = noise_distribution(counts)
+            self.alias = alias_table(noise)
+            self._add("output", centres + noise * centres.sum() * settings.negative, updates)
+            targets += 1 + settings.negative
+        if settings.hs:
+            self.offsets, self.paths, node_counts = huffman_tree(counts)
+            self._add("tree", node_counts * (centres.sum() / counts.sum()), updates)
+            targets += float(np.diff(self.offsets) @ centres / centres.sum())
+        if weighted:
+            self._add("positions", np.full(2 * settings.window + 1, centres.sum()), POSITION_RATE)
+            self._matrices["positions"][:, : settings.size] = 1
+
+        self.tensors = {name: matrix[:, : self.size] for name, matrix in self._matrices.items()}
+        self.loads = {name: uses * per_use * self.rate for name, (uses, per_use) in self._usage.items()}
+        self.untrained_loss = max(targets, 2) * math.log(2)
+        operations = 6 * padded(self.size) * (updates * targets + context)
+        self.blocks_per_job = self.sampler.blocks_per_job(operations, settings.thread_count)
+
+    def _add(self, name: str, uses: Doubles, updates: float) -> None:
+        self._matrices[name] = aligned_zeros(len(uses), self.size)
+        self._usage[name] = (uses, updates)
+
+    def rows(self) -> dict[str, Any]:
+        """Make one thread's view of each matrix."""
+        views = {}
+        for name, matrix in self._matrices.items():
+            uses, updates = self._usage[name]
+            plan = plan_copies(uses * self.block, updates * self.rate, self.settings.thread_count, matrix[0].nbytes)
+            views[name] = core().Rows(matrix, *plan)
+        return views
+
+    def worker(self) -> "KernelWorker":
+        return KernelWorker(self)
+
+
+class KernelWorker(Worker):
+    """One thread's instance of the kernel."""
+
+    def __init__(self, model: Word2Vec) -> None:
+        settings, kernels = model.settings, core()
+        self._rate = np.float32(model.rate)
+        self._rows = rows = model.rows()
+        reuse = settings.negatives_per == "window"
+        self.targets = kernels.Targets(
+            rows.get("output"), model.alias, settings.negative, reuse, rows.get("tree"), model.offsets, model.paths
+        )
+        self._trainer = kernels.Trainer(
+            model.sampler.planner(),
+            rows["input"],
+            self.targets,
+            model.size,
+            settings.model == "skipgram",
+            rows.get("positions"),
+            POSITION_RATE,
+            np.arange(model.size) >= settings.size,
+        )
+
+    def train(self, job: Job) -> Tally:
+        return Tally(*self._trainer.train(job.starts, job.remaining * self._rate, job.seed))
+
+    def synchronize(self) -> None:
+        for rows in self._rows.values():
+            rows.synchronize()

@@ -1,0 +1,1 @@
+"""Word vectors: their queries and their file formats."""

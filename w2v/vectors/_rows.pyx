@@ -1,0 +1,217 @@
+"""Parsing and printing the rows of word2vec's text and binary formats.
+
+A parser fills `matrix` from the top and gives (rows, bytes used, the words each followed by LF,
+problem). It stops at the first row that has a problem.
+"""
+
+from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.string cimport memchr, memcpy
+
+import numpy as np
+
+cdef extern from "<charconv>" namespace "std" nogil:
+    ctypedef int errc
+    cdef struct from_chars_result:
+        const char* ptr
+        errc ec
+    cdef struct to_chars_result:
+        char* ptr
+    from_chars_result from_chars(const char*, const char*, float&)
+    from_chars_result from_chars_double "std::from_chars"(const char*, const char*, double&)
+    to_chars_result to_chars(char*, char*, float)
+
+cpdef enum Problem:
+    NONE
+    TOO_FEW
+    TOO_MANY
+    NOT_A_NUMBER
+    NOT_FINITE
+    NO_WORD
+    BLANK
+
+cdef enum:
+    LONGEST_NUMBER = 16  # bytes: -1.23456789e-10 and a separator
+
+
+cdef inline bint is_blank(char byte) noexcept nogil:
+    return byte == c' ' or byte == c'\t'
+
+
+cdef inline const char* skip_blanks(const char* text, const char* end) noexcept nogil:
+    while text < end and is_blank(text[0]):
+        text += 1
+    return text
+
+
+cdef inline const char* skip_field(const char* text, const char* end) noexcept nogil:
+    while text < end and not is_blank(text[0]):
+        text += 1
+    return text
+
+
+cdef inline bint all_finite(const float* row, Py_ssize_t size) noexcept nogil:
+    cdef uint32_t value, overflow = 0
+    cdef Py_ssize_t i
+    for i in range(size):
+        memcpy(&value, &row[i], 4)
+        overflow |= (value & 0x7F800000) + 0x00800000  # carries only from an exponent of all ones
+    return overflow >> 31 == 0
+
+
+cdef inline const char* parse_number(const char* text, const char* end, float* value) noexcept nogil:
+    """Parse one whole field and give its end, or NULL."""
+    cdef double wide = 1e300
+    text += text[0] == c'+'
+    cdef from_chars_result result = from_chars(text, end, value[0])
+    if <int>result.ec:  # out of a float's range: zero or infinity
+        if result.ptr == text:
+            return NULL
+        from_chars_double(text, end, wide)
+        value[0] = <float>wide
+    return result.ptr if result.ptr == end or is_blank(result.ptr[0]) else NULL
+
+
+cdef Problem parse_numbers(const char* text, const char* end, float* row, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(size):
+        text = skip_blanks(text, end)
+        if text == end:
+            return TOO_FEW
+        text = parse_number(text, end, &row[i])
+        if text == NULL:
+            return NOT_A_NUMBER
+    if text != end:
+        return TOO_MANY
+    return NONE if all_finite(row, size) else NOT_FINITE
+
+
+cdef Problem parse_line(
+    const char* line, const char* end, float* row, Py_ssize_t size, const char** word_end
+) noexcept nogil:
+    """Parse a line that has no blanks at its ends.
+
+    A word may hold spaces (". . ." in GloVe), unless it would end in a number: that is a long row.
+    """
+    cdef const char* field
+    cdef const char* field_end
+    cdef float number
+    cdef Py_ssize_t _
+    word_end[0] = skip_field(line, end)
+    cdef Problem problem = parse_numbers(word_end[0], end, row, size)
+    if problem != NOT_A_NUMBER and problem != TOO_MANY:
+        return problem
+    field = end
+    for _ in range(size + 1):
+        while field > line and is_blank(field[-1]):
+            field -= 1
+        field_end = field
+        while field > line and not is_blank(field[-1]):
+            field -= 1
+    if field == line:
+        return problem
+    if parse_number(field, field_end, &number) != NULL:
+        return TOO_MANY
+    word_end[0] = field_end
+    return parse_numbers(field_end, end, row, size)
+
+
+def count_lines(const uint8_t[::1] data):
+    """Count the LFs."""
+    cdef const char* text = <const char*>&data[0]
+    cdef const char* end = text + data.shape[0]
+    cdef Py_ssize_t count = 0
+    with nogil:
+        text = <const char*>memchr(text, c'\n', end - text)
+        while text != NULL:
+            count += 1
+            text = <const char*>memchr(text + 1, c'\n', end - text - 1)
+    return count
+
+
+def parse_text(const uint8_t[::1] data, float[:, ::1] matrix):
+    """Parse a line for each row of `matrix`; `data` has that many."""
+    cdef uint8_t[::1] words = np.empty(data.shape[0], np.uint8)
+    cdef const char* start = <const char*>&data[0]
+    cdef const char* line = start
+    cdef const char* line_end
+    cdef const char* end
+    cdef const char* word_end
+    cdef Py_ssize_t rows = 0, used = 0
+    cdef Problem problem = NONE
+    with nogil:
+        while rows < matrix.shape[0]:
+            end = line_end = <const char*>memchr(line, c'\n', start + data.shape[0] - line)
+            while end > line and is_blank(end[-1]):
+                end -= 1
+            line = skip_blanks(line, end)
+            problem = BLANK if line == end else parse_line(line, end, &matrix[rows, 0], matrix.shape[1], &word_end)
+            if problem != NONE:
+                break
+            memcpy(&words[used], line, word_end - line)
+            used += word_end - line + 1
+            words[used - 1] = c'\n'
+            line = line_end + 1
+            rows += 1
+    return rows, line - start, words.base[:used].tobytes(), problem
+
+
+def parse_binary(const uint8_t[::1] data, float[:, ::1] matrix):
+    """Parse as many whole rows as `data` holds and `matrix` takes. A row may start with line ends."""
+    cdef uint8_t[::1] words = np.empty(data.shape[0], np.uint8)
+    cdef Py_ssize_t rows = 0, used = 0, done = 0, start, end, row_bytes = 4 * matrix.shape[1]
+    cdef Problem problem = NONE
+    with nogil:
+        while rows < matrix.shape[0]:
+            start = done
+            while start < data.shape[0] and data[start] == c'\n':
+                start += 1
+            end = start
+            while end < data.shape[0] and data[end] != c' ' and data[end] != c'\n' and data[end] != 0:
+                end += 1
+            if end + 1 + row_bytes > data.shape[0]:
+                break
+            if end == start or data[end] != c' ':
+                problem = NO_WORD
+                break
+            memcpy(&matrix[rows, 0], &data[end + 1], row_bytes)
+            if not all_finite(&matrix[rows, 0], matrix.shape[1]):
+                problem = NOT_FINITE
+                break
+            memcpy(&words[used], &data[start], end - start)
+            used += end - start + 1
+            words[used - 1] = c'\n'
+            done = end + 1 + row_bytes
+            rows += 1
+    return rows, done, words.base[:used].tobytes(), problem
+
+
+def print_rows(const uint8_t[::1] words, const float[:, :] matrix, bint binary, char separator):
+    """Print each word, its row and LF. Each of `words` ends in LF; an empty one gets no separator.
+
+    Text has the shortest digits that read back to the same float. A row's floats are adjacent.
+    """
+    cdef Py_ssize_t row, i, size = matrix.shape[1], position = 0
+    cdef int64_t room = words.shape[0] + matrix.shape[0] * (size * (4 if binary else LONGEST_NUMBER) + 1)
+    cdef uint8_t[::1] result = np.empty(room + 1, np.uint8)
+    cdef char* start = <char*>&result[0]
+    cdef char* text = start
+    cdef bint named
+    with nogil:
+        for row in range(matrix.shape[0]):
+            named = words[position] != c'\n'
+            while words[position] != c'\n':
+                text[0] = words[position]
+                text += 1
+                position += 1
+            position += 1
+            text[0] = separator
+            text += named
+            if binary:
+                memcpy(text, &matrix[row, 0], 4 * size)
+                text += 4 * size + 1
+            else:
+                for i in range(size):
+                    text = to_chars(text, text + LONGEST_NUMBER, matrix[row, i]).ptr + 1
+                    text[-1] = separator
+            text[-1] = c'\n'
+    return result.base[:text - start].data

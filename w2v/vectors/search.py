@@ -1,0 +1,123 @@
+"""Finding the best rows for many queries at once, in memory that does not grow with the vocabulary.
+
+Every method's score is a function of a row's cosines to the query's words. So one matrix product
+with the distinct words serves all the queries, a slab of rows at a time.
+"""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from w2v.arrays import Floats, Longs, aligned_zeros
+from w2v.errors import UsageError
+from w2v.kernels import core
+from w2v.machine import blas_threads, cores, parallel_map
+
+Method = Literal["add", "mul", "direction"]
+METHODS = (*get_args(Method), "nearest")
+
+RUN = 256  # the kernel takes slabs in multiples of this
+SLAB_COSINES = 1 << 17  # so that a slab's cosines stay in a core's cache
+MAX_PROBES = 512
+THREADED_WORK = 1e8  # multiplications
+
+
+class Candidates(NamedTuple):
+    """The rows to search. `groups` maps a row to the one that stands for it in exclusions, or to -1."""
+
+    matrix: Floats
+    inverse_norms: Floats
+    groups: Longs
+
+
+class _Queries(NamedTuple):
+    method: int
+    probes: Floats
+    terms: Longs
+    offsets: Floats
+    excluded: Longs
+
+
+def check_method(method: str) -> None:
+    """Refuse a name that is not one of the analogy methods."""
+    if method not in get_args(Method):
+        raise UsageError(f"--method must be one of {', '.join(get_args(Method))}, not {method!r}")
+
+
+def _batches(terms: Longs, start: int, stop: int) -> Iterator[tuple[slice, Longs, Longs]]:
+    """Halve the queries until each batch has few distinct probes."""
+    distinct, inverse = np.unique(terms[start:stop], return_inverse=True)
+    if len(distinct) <= MAX_PROBES:
+        yield slice(start, stop), distinct, inverse.reshape(-1, 3)
+    else:
+        yield from _batches(terms, start, (start + stop) // 2)
+        yield from _batches(terms, (start + stop) // 2, stop)
+
+
+def _scan(candidates: Candidates, rows: range, queries: _Queries, count: int) -> tuple[Floats, Longs]:
+    scores = np.full((len(queries.terms), count), -np.inf, np.float32)
+    best = np.full(scores.shape, -1, np.int64)
+    n_probes, size = queries.probes.shape
+    step = min(max(1, SLAB_COSINES // max(n_probes, 8) // RUN), len(rows) // RUN + 1) * RUN
+    cosines = aligned_zeros(n_probes, step)
+    for start in range(rows.start, rows.stop, step):
+        part = slice(start, min(start + step, rows.stop))
+        slab, scale = candidates.matrix[part], candidates.inverse_norms[part]
+        products = cosines[:, : len(slab)]
+        if n_probes > size:  # scale whichever is smaller
+            np.matmul(queries.probes, (slab * scale[:, None]).T, out=products)
+        else:
+            np.matmul(queries.probes, slab.T, out=products)
+            products *= scale
+        core().keep_best(queries.method, cosines, start, candidates.groups[part], *queries[2:], scores, best)
+    return scores, best
+
+
+def search(
+    candidates: Candidates, method: str, probes: Floats, terms: Longs, excluded: Longs, count: int
+) -> tuple[Floats, Longs]:
+    """Give the scores and rows of each query's `count` best answers, best first; -1 where rows run out.
+
+    A query is a row of `terms`: three rows a, b, c of the unit vectors `probes`, of which "nearest"
+    uses the first. Ties go to the earlier row.
+    """
+    n_rows = len(candidates.matrix)
+    count = max(1, min(count, n_rows))
+    threads = cores() if (len(probes) * probes.shape[1] + len(terms)) * n_rows > THREADED_WORK else 1
+    parts = [range(n_rows * i // threads, n_rows * (i + 1) // threads) for i in range(threads)]
+    batches, lengths = [], []
+    for batch, distinct, inverse in _batches(terms, 0, len(terms)):
+        offsets, length = _geometry(method, probes[distinct], inverse)
+        batches.append(_Queries(METHODS.index(method), probes[distinct], inverse, offsets, excluded[batch]))
+        lengths.append(length)
+
+    def scan(rows: range) -> tuple[Floats, Longs]:
+        scores, best = zip(*(_scan(candidates, rows, queries, count) for queries in batches), strict=True)
+        return np.concatenate(scores), np.concatenate(best)
+
+    if threads == 1:
+        scores, best = scan(parts[0])
+    else:
+        with blas_threads(1):
+            scores, best = map(np.hstack, zip(*parallel_map(scan, parts, threads), strict=True))
+    order = np.lexsort((best, -scores))[:, :count]
+    scores, best = np.take_along_axis(scores, order, 1), np.take_along_axis(best, order, 1)
+    scores[best < 0] = 0
+    if method == "direction":
+        scores = np.sign(scores) * np.sqrt(np.abs(scores))
+    scores /= np.maximum(np.concatenate(lengths), 1e-6)[:, None]
+    return (scores if method == "mul" else np.clip(scores, -1, 1)), best
+
+
+def _geometry(method: str, probes: Floats, terms: Longs) -> tuple[Floats, Floats]:
+    """Give c . (b - a), and the length by which the kernel's score is divided to make a cosine."""
+    a, b, c = terms.T
+    gram = probes @ probes.T if method in ("add", "direction") else None
+    if gram is None:
+        return np.zeros(len(a), np.float32), np.ones(len(a), np.float32)
+    offsets = gram[c, b] - gram[c, a]
+    squares = gram[a, a] + gram[b, b] - 2 * gram[a, b]
+    if method == "add":
+        squares += 2 * offsets + gram[c, c]
+    return offsets, np.sqrt(np.maximum(squares, 0))

@@ -1,0 +1,131 @@
+"""Words with their vectors, and the questions that they answer."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from w2v.arrays import Floats, Longs, inverse_norms, unit
+from w2v.errors import UnknownWordError, UsageError, warn
+from w2v.files.paths import StrPath
+from w2v.settings import Format
+from w2v.vectors.search import Candidates, Method, check_method, search
+from w2v.vectors.spelling import Speller
+
+END_OF_LINE = "</s>"
+
+
+class Neighbor(NamedTuple):
+    """One answer to a query."""
+
+    word: str
+    score: float
+
+
+class Vectors:
+    """`matrix[i]` is the float32 vector of `words[i]`. Commoner words come first.
+
+    Queries cache the rows' lengths, so to change the matrix make new Vectors.
+    """
+
+    def __init__(self, words: Sequence[str], matrix: ArrayLike, name: str = "vectors") -> None:
+        self.words = list(words)
+        self.matrix: Floats = np.asarray(matrix, np.float32)
+        self.name = name
+        if self.matrix.ndim != 2 or len(self.matrix) != len(self.words) or not self.matrix.size:
+            raise UsageError(f"{len(self.words):,} words do not fit a matrix of shape {self.matrix.shape}")
+        if self.matrix.strides[1] != self.matrix.itemsize:
+            self.matrix = np.ascontiguousarray(self.matrix)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __contains__(self, word: str) -> bool:
+        return word in self.index
+
+    def __getitem__(self, word: str) -> Floats:
+        return self.matrix[self.row(word)]
+
+    def __repr__(self) -> str:
+        return f"<Vectors {self.name!r}: {len(self):,} words of size {self.matrix.shape[1]}>"
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        """The row of each word, exactly as it is spelt."""
+        return dict(zip(reversed(self.words), reversed(range(len(self))), strict=True))
+
+    @cached_property
+    def _speller(self) -> Speller:
+        return Speller(self.words)
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        """The rows that may be answers: all but `</s>`."""
+        groups = np.arange(len(self))
+        if END_OF_LINE in self.index:
+            groups[self.index[END_OF_LINE]] = -1
+        return Candidates(self.matrix, inverse_norms(self.matrix), groups)
+
+    def row(self, word: str) -> int:
+        """Find a word, or else, with a warning, its commonest variant in case or normal form."""
+        if (row := self.index.get(word)) is not None:
+            return row
+        if (row := self._speller.variant(word)) is None:
+            raise UnknownWordError(word, self._speller.suggestions(word))
+        warn(f"using {self.words[row]!r} for {word!r}")
+        return row
+
+    def similarity(self, first: str, second: str) -> float:
+        """Give the cosine of two words."""
+        a, b = unit(self.matrix[[self.row(first), self.row(second)]])
+        return float(np.clip(a @ b, -1, 1))
+
+    def nearest(self, words: str | Sequence[str], n: int = 10) -> list[Neighbor]:
+        """Give the words nearest to a word, or to the sum of several words' unit vectors."""
+        return self.nearest_rows([[self.row(word) for word in ([words] if isinstance(words, str) else words)]], n)[0]
+
+    def analogy(self, a: str, b: str, c: str, n: int = 10, method: Method = "add") -> list[Neighbor]:
+        """Answer "a is to b as c is to what?". The three words are never answers."""
+        return self.analogy_rows([[self.row(a), self.row(b), self.row(c)]], n, method)[0]
+
+    def nearest_rows(self, queries: Sequence[Sequence[int]], n: int) -> list[list[Neighbor]]:
+        """Answer many `nearest` queries, each given as rows, in one pass over the matrix."""
+        if not all(queries):
+            raise UsageError("a query needs a word")
+        excluded = np.full((len(queries), max(map(len, queries))), -1)
+        for query, rows in enumerate(queries):
+            excluded[query, : len(rows)] = rows
+        starts = np.cumsum([0, *map(len, queries[:-1])])
+        probes = unit(np.add.reduceat(unit(self.matrix[excluded[excluded >= 0]]), starts))
+        terms = np.repeat(np.arange(len(queries)), 3).reshape(-1, 3)
+        return self._answers("nearest", probes, terms, excluded, n)
+
+    def analogy_rows(self, queries: Sequence[Sequence[int]], n: int, method: Method) -> list[list[Neighbor]]:
+        """Answer many `analogy` queries, each given as three rows, in one pass over the matrix."""
+        check_method(method)
+        rows = np.array(queries, np.int64)
+        distinct, terms = np.unique(rows, return_inverse=True)
+        return self._answers(method, unit(self.matrix[distinct]), terms.reshape(-1, 3), rows, n)
+
+    def _answers(self, method: str, probes: Floats, terms: Longs, excluded: Longs, n: int) -> list[list[Neighbor]]:
+        if n < 1:
+            raise UsageError(f"the number of answers must be at least 1, not {n}")
+        scores, rows = search(self.candidates, method, probes, terms, excluded, n)
+        words = self.words
+        return [
+            [Neighbor(words[row], score) for row, score in zip(*answers, strict=True) if row >= 0]
+            for answers in zip(rows.tolist(), scores.tolist(), strict=True)
+        ]
+
+    def subset(self, rows: slice | Longs) -> "Vectors":
+        """Give the vectors of some rows."""
+        words = self.words[rows] if isinstance(rows, slice) else [self.words[row] for row in rows.tolist()]
+        return Vectors(words, self.matrix[rows], self.name)
+
+    def save(self, path: StrPath, format: Format | None = None) -> None:
+        """Write the vectors, by default in the format that the name suggests."""
+        from w2v.vectors.saving import save
+
+        save(self.words, self.matrix, path, format)
