@@ -18,6 +18,7 @@ from w2v.arrays import aligned_zeros
 
 include "w2v/kernels/simd.pxi"
 include "w2v/kernels/tiles.pxi"
+include "w2v/kernels/bags.pxi"
 include "w2v/kernels/rows.pxi"
 include "w2v/kernels/windows.pxi"
 include "w2v/kernels/targets.pxi"

@@ -33,6 +33,7 @@ typedef uint32_t bits __attribute__((vector_size(4 * LANES), aligned(4)));
 #define as_vec(b) ((vec)(b))
 #define lane(v, i) ((v)[i])
 #define prefetch(address) __builtin_prefetch(address, 1)
+#define prefetch_to_read(address) __builtin_prefetch(address)
 
 /* Add neighbouring floats (near) or neighbouring groups of four (far), packing a's sums and b's. */
 #define fold_near(a, b) (SHUFFLE(a, b, NEAR(0)) + SHUFFLE(a, b, NEAR(1)))
@@ -50,12 +51,15 @@ typedef uint32_t bits __attribute__((vector_size(4 * LANES), aligned(4)));
 #endif
 #define lesser(a, b) ((vec)X86(min)(a, b))
 #define greater(a, b) ((vec)X86(max)(a, b))
+/* Stops the compiler from loading a value again for each use. */
+#define in_register(value) ({ vec held = (value); __asm__("" : "+v"(held)); held; })
 #define cpu_has_avx2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
 #define cpu_has_avx512() (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw"))
 #else
 #define SELECT(mask, a, b) as_vec(((bits)(mask) & as_bits(a)) | (~(bits)(mask) & as_bits(b)))
 #define lesser(a, b) SELECT((a) < (b), a, b)
 #define greater(a, b) SELECT((a) > (b), a, b)
+#define in_register(value) (value)
 #define cpu_has_avx2() 0
 #define cpu_has_avx512() 0
 #endif

@@ -10,9 +10,11 @@ cdef extern from "simd.h" nogil:
     float lane(vec, int)
     vec fold_near(vec, vec)
     vec fold_far(vec, vec)
+    vec in_register(vec)
     vec lesser(vec, vec)
     vec greater(vec, vec)
     void prefetch(const void*)
+    void prefetch_to_read(const void*)
     bint cpu_has_avx2()
     bint cpu_has_avx512()
 
@@ -65,7 +67,21 @@ cdef inline float largest(vec values) noexcept nogil:
     return result
 
 
+cdef inline const char* prefetch_lines(const char* line, int count) noexcept nogil:
+    cdef int i
+    for i in range(count):
+        prefetch(line + 64 * i)
+    return line + 64 * count
+
+
 cdef inline void prefetch_row(const vec* row, Py_ssize_t columns) noexcept nogil:
-    cdef Py_ssize_t line
-    for line in range((columns * LANES + 15) >> 4):
-        prefetch(<const float*>row + 16 * line)
+    cdef const char* line = <const char*>row
+    cdef size_t _, count = (columns * LANES + 15) >> 4
+    for _ in range(count >> 3):
+        line = prefetch_lines(line, 8)
+    if count & 4:
+        line = prefetch_lines(line, 4)
+    if count & 2:
+        line = prefetch_lines(line, 2)
+    if count & 1:
+        prefetch_lines(line, 1)

@@ -1,8 +1,6 @@
 # What a centre word is scored against: itself and noise words, its path in a tree, or both.
 
 cdef enum:
-    REUSE = 5  # windows that one noise word serves
-    SPACING = 11  # windows between those, so that they seldom share a context word
     DEEP_NODES = 4  # the end of a path, which is likely to be out of cache
 
 
@@ -23,7 +21,7 @@ cdef class Targets:
     cdef readonly Py_ssize_t n_negatives, max_tiles
     cdef Py_ssize_t fresh  # draws that each prediction adds
     cdef Py_ssize_t reach  # draws before those that it may use
-    cdef int64_t[::1] picks  # which of them it uses
+    cdef int64_t[::1] picks  # which of them it uses, after a place for the word itself
     cdef int32_t[::1] noise
     cdef size_t[::1] noise_rows
     cdef bint reuse
@@ -31,10 +29,11 @@ cdef class Targets:
     def __init__(self, Rows outputs, alias, Py_ssize_t n_negatives, bint reuse, Rows nodes, offsets, paths):
         self.outputs, self.alias, self.n_negatives, self.reuse = outputs, alias, n_negatives, reuse
         self.nodes, self.offsets, self.paths = nodes, offsets, paths
+        REUSE, SPACING = int(os.environ.get('REUSE', 5)), int(os.environ.get('SPACING', 11))
         self.fresh = (n_negatives + REUSE - 1) // REUSE if reuse else n_negatives
         if n_negatives:
             turn, draw = np.divmod(np.arange(n_negatives), self.fresh)
-            self.picks = turn * SPACING * self.fresh + draw
+            self.picks = np.pad(turn * SPACING * self.fresh + draw, (1, WIDTH))
             self.reach = turn.max() * SPACING * self.fresh
             self.max_tiles = n_negatives // WIDTH + 1
         if nodes is not None:
@@ -45,35 +44,43 @@ cdef class Targets:
         self.noise_rows = np.zeros(self.noise.shape[0], np.uintp)
 
     cdef void draw_noise(self, Py_ssize_t n_predictions, uint64_t* state) noexcept nogil:
-        cdef Py_ssize_t i
-        cdef uint64_t value, slot, random = state[0]
-        cdef uint32_t own, word
-        for i in range(n_predictions * self.fresh + self.reach):
+        cdef Py_ssize_t i, count = n_predictions * self.fresh + self.reach
+        cdef uint64_t value, random = state[0], n_slots = self.alias.shape[0]
+        cdef const uint32_t* alias = &self.alias[0, 0] if count else NULL
+        cdef uint32_t slot, own
+        for i in range(count):  # first the slots, so that the table's cache misses overlap
             value = next_random(&random)
-            slot = (value >> 32) * self.alias.shape[0] >> 32
-            own = -<uint32_t>(<uint32_t>value < self.alias[slot, 0])
-            word = slot & own | self.alias[slot, 1] & ~own
-            self.noise[i] = word
-            self.noise_rows[i] = <size_t>self.outputs.row(word)
+            self.noise[i] = slot = (value >> 32) * n_slots >> 32
+            self.noise_rows[i] = <uint32_t>value
+            prefetch_to_read(alias + 2 * <size_t>slot)
+        for i in range(count):
+            slot = self.noise[i]
+            own = -<uint32_t>(self.noise_rows[i] < alias[2 * <size_t>slot])
+            self.noise[i] = slot & own | alias[2 * <size_t>slot + 1] & ~own
+            self.noise_rows[i] = <size_t>self.outputs.row(self.noise[i])
         state[0] = random
 
     cdef inline Py_ssize_t build(self, int32_t word, Py_ssize_t prediction, Tile* tiles) noexcept nogil:
         """Fill `tiles` and give their number."""
-        cdef Py_ssize_t i, j, pick, count = 0, done
-        cdef int width, positive, negative
+        cdef Py_ssize_t i, j, count = 0
+        cdef int width, negative
+        cdef size_t row, own
+        cdef size_t* noise_rows
+        cdef int64_t* picks
         if self.n_negatives:
-            done = -1  # the word itself comes first
-            while done < self.n_negatives:
-                width = min(<Py_ssize_t>WIDTH, self.n_negatives - done)
-                positive, negative = done < 0, 0
-                tiles[count].rows[0] = self.outputs.row(word)
-                for j in range(positive, width):
-                    pick = prediction * self.fresh + self.picks[done + j]
-                    tiles[count].rows[j] = <vec*>self.noise_rows[pick]
-                    negative |= (self.noise[pick] != word) << j
-                tiles[count].width, tiles[count].positive, tiles[count].negative = width, positive, negative
-                done += WIDTH
+            own = <size_t>self.outputs.row(word)
+            noise_rows, picks = &self.noise_rows[prediction * self.fresh], &self.picks[0]
+            while count * WIDTH <= self.n_negatives:
+                negative = 0
+                for j in range(WIDTH):
+                    row = noise_rows[picks[count * WIDTH + j]]
+                    tiles[count].rows[j] = <vec*>row
+                    negative |= (row != own) << j
+                width = min(<Py_ssize_t>WIDTH, self.n_negatives + 1 - count * WIDTH)
+                tiles[count].width, tiles[count].positive = width, count == 0
+                tiles[count].negative = negative & ((1 << width) - 1 - (count == 0))
                 count += 1
+            tiles[0].rows[0] = <vec*>own
         if self.nodes is not None:
             i = self.offsets[word]
             while i < self.offsets[word + 1]:
@@ -107,4 +114,4 @@ cdef class Targets:
 
     def noise_of(self, Py_ssize_t prediction):
         """Give the noise words of one prediction of the latest draw."""
-        return [self.noise[prediction * self.fresh + self.picks[j]] for j in range(self.n_negatives)]
+        return [self.noise[prediction * self.fresh + self.picks[1 + j]] for j in range(self.n_negatives)]

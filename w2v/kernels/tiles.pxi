@@ -1,7 +1,9 @@
 # Logistic regression between one or two input rows and up to six output rows, fused in registers.
 #
-# The score of input i and output j is float j * height + i of a tile. Every function is inlined
-# where `height` and `width` are constants, so its inner loops unroll and its arrays are registers.
+# The score of input i and output j is float j * height + i of a tile. The `_shape` functions are
+# inlined where `height` and `width` are constants, so their inner loops unroll and their arrays are
+# registers. Many tiles are scored, then all turned into steps, then all applied: one tile alone would
+# leave the core waiting on the sigmoid.
 
 cdef enum:
     WIDTH = 6
@@ -12,10 +14,11 @@ cdef struct Tile:
     int width
     int positive, negative  # a bit for each row; a row with neither is skipped
 
-cdef struct Steps:  # rate * (label - sigmoid(score)) for each pair of a tile
-    float of[TILE_FLOATS]
-
-cdef struct Loss:  # the product of 1 / probability over all pairs, kept in range by splitting it
+cdef struct Scores:
+    vec* values  # first scores, then steps: rate * (label - sigmoid(score))
+    vec* signs  # 1 for label 1, -1 for label 0, and 0 to skip
+    Py_ssize_t count
+    # The product of 1 / probability over all pairs so far, kept in range by splitting it.
     vec mantissa
     bits exponent
     int64_t factors
@@ -29,114 +32,131 @@ for height in (1, 2):
 
 
 cdef inline void dot_products(
-    vec** inputs, int height, vec** outputs, int width, Py_ssize_t columns, vec* scores
+    vec** inputs, int height, vec** outputs, int width, Py_ssize_t columns, vec* sums
 ) noexcept nogil:
+    """A product's rounding does not depend on its place in the tile, or on the tile's shape."""
+    cdef vec output
     cdef Py_ssize_t column
     cdef int i, j
-    for i in range(height * width):
-        scores[i] = splat(0)
+    for j in range(width):
+        for i in range(height):
+            sums[j * height + i] = splat(0)
     for column in range(columns):
         for j in range(width):
+            output = in_register(outputs[j][column]) if height > 1 else outputs[j][column]
             for i in range(height):
-                scores[j * height + i] += inputs[i][column] * outputs[j][column]
-    sum_each(scores, height * width)
-
-
-cdef inline void clear_loss(Loss* loss) noexcept nogil:
-    loss.mantissa = splat(1)
-    loss.exponent = as_bits(splat(0))
-    loss.factors = 0
-
-
-cdef inline double loss_in_nats(Loss* loss) noexcept nogil:
-    cdef uint32_t[LANES] exponents
-    cdef double result = 0
-    cdef int i
-    memcpy(exponents, &loss.exponent, sizeof(exponents))
-    for i in range(LANES):
-        result += log(lane(loss.mantissa, i)) + M_LN2 * <uint32_t>(exponents[i] - 127 * loss.factors)
-    return result
+                sums[j * height + i] += inputs[i][column] * output
+    sum_each(sums, height * width)
 
 
 cdef inline void score_shape(
-    vec** inputs, int height, Tile* tile, int width, Py_ssize_t columns, float rate, Steps* steps, Loss* loss
+    vec** inputs, int height, Tile* tile, int width, Py_ssize_t columns, Scores* scores
 ) noexcept nogil:
-    cdef vec[2 * WIDTH] scores
-    cdef vec positive, negative, odds, product
+    cdef vec[2 * WIDTH] sums
+    cdef vec* positive = <vec*>SPREAD[height - 1][tile.positive]
+    cdef vec* negative = <vec*>SPREAD[height - 1][tile.negative]
     cdef Py_ssize_t part
-    dot_products(inputs, height, tile.rows, width, columns, scores)
+    dot_products(inputs, height, tile.rows, width, columns, sums)
     for part in range(vectors_in(height * width)):
-        positive = (<vec*>SPREAD[height - 1][tile.positive])[part]
-        negative = (<vec*>SPREAD[height - 1][tile.negative])[part]
-        odds = exponential((negative - positive) * scores[part]) * (positive + negative)  # against the label
-        (<vec*>steps.of)[part] = (positive - negative) * splat(rate) * odds / (odds + splat(1))
-        product = loss.mantissa * (odds + splat(1))
-        loss.exponent += as_bits(product) >> 23
-        loss.mantissa = as_vec(as_bits(product) & 0x007FFFFF | 0x3F800000)
-        loss.factors += 1
+        scores.values[scores.count] = sums[part]
+        scores.signs[scores.count] = positive[part] - negative[part]
+        scores.count += 1
+
+
+cdef inline float* score(vec** inputs, int height, Tile* tile, Py_ssize_t columns, Scores* scores) noexcept nogil:
+    """Append a tile's scores, and give the place where its steps will be."""
+    cdef float* place = <float*>&scores.values[scores.count]
+    if tile.width == 6:
+        score_shape(inputs, height, tile, 6, columns, scores)
+    elif tile.width == 5:
+        score_shape(inputs, height, tile, 5, columns, scores)
+    elif tile.width == 4:
+        score_shape(inputs, height, tile, 4, columns, scores)
+    elif tile.width == 3:
+        score_shape(inputs, height, tile, 3, columns, scores)
+    elif tile.width == 2:
+        score_shape(inputs, height, tile, 2, columns, scores)
+    else:
+        score_shape(inputs, height, tile, 1, columns, scores)
+    return place
+
+
+cdef inline void start_scores(Scores* scores, float[:, ::1] memory) noexcept nogil:
+    scores.values, scores.signs = <vec*>&memory[0, 0], <vec*>&memory[1, 0]
+    scores.mantissa, scores.exponent = splat(1), as_bits(splat(0))
+    scores.count = scores.factors = 0
+
+
+cdef inline void find_steps(Scores* scores, float rate) noexcept nogil:
+    """Turn the appended scores into steps, and add their loss."""
+    cdef vec sign, odds, product, mantissa = scores.mantissa
+    cdef bits exponent = scores.exponent
+    cdef Py_ssize_t i
+    for i in range(scores.count):
+        sign = scores.signs[i]
+        odds = exponential(-sign * scores.values[i]) * (sign * sign)  # against the label
+        scores.values[i] = sign * splat(rate) * odds / (odds + splat(1))
+        product = mantissa * (odds + splat(1))
+        exponent += as_bits(product) >> 23
+        mantissa = as_vec(as_bits(product) & 0x007FFFFF | 0x3F800000)
+    scores.mantissa, scores.exponent = mantissa, exponent
+    scores.factors += scores.count
+    scores.count = 0
+
+
+cdef inline double loss_in_nats(Scores* scores) noexcept nogil:
+    cdef uint32_t[LANES] exponents
+    cdef bits exponent = scores.exponent
+    cdef double mantissas = 1, doublings = 0
+    cdef int i
+    memcpy(exponents, &exponent, sizeof(exponents))
+    for i in range(LANES):
+        mantissas *= lane(scores.mantissa, i)
+        doublings += <uint32_t>(exponents[i] - 127 * scores.factors)
+    return log(mantissas) + M_LN2 * doublings
 
 
 cdef inline void update_shape(
-    vec** inputs, vec** sinks, int height, Tile* tile, int width, Py_ssize_t columns, Steps* steps
+    vec** inputs, int height, Tile* tile, int width, Py_ssize_t columns, float* steps
 ) noexcept nogil:
     cdef vec[2 * WIDTH] step
     cdef vec[2] value, change
-    cdef (vec*)[2] source, sink
+    cdef (vec*)[2] rows
     cdef (vec*)[WIDTH] outputs
     cdef vec output
     cdef Py_ssize_t column
     cdef int i, j
     for i in range(height * width):
-        step[i] = splat(steps.of[i])
+        step[i] = splat(steps[i])
     for i in range(height):
-        source[i], sink[i] = inputs[i], sinks[i]
+        rows[i] = inputs[i]
     for j in range(width):
         outputs[j] = tile.rows[j]
     for column in range(columns):
         for i in range(height):
-            value[i] = source[i][column]
+            value[i] = rows[i][column]
         for j in range(width):  # each row is stored before the next is loaded, since two may be one word
-            output = outputs[j][column]
+            output = in_register(outputs[j][column])
             for i in range(height):
                 change[i] = step[i] * output if j == 0 else change[i] + step[j * height + i] * output
             for i in range(height):
                 output += step[j * height + i] * value[i]
             outputs[j][column] = output
         for i in range(height):
-            sink[i][column] += change[i]
+            rows[i][column] += change[i]
 
 
-cdef inline void score(
-    vec** inputs, int height, Tile* tile, Py_ssize_t columns, float rate, Steps* steps, Loss* loss
-) noexcept nogil:
-    """Find the step for each pair, and add its loss."""
+cdef inline void update(vec** inputs, int height, Tile* tile, Py_ssize_t columns, float* steps) noexcept nogil:
+    """For each pair, add step * input to the output row, and step * output to the input row."""
     if tile.width == 6:
-        score_shape(inputs, height, tile, 6, columns, rate, steps, loss)
+        update_shape(inputs, height, tile, 6, columns, steps)
     elif tile.width == 5:
-        score_shape(inputs, height, tile, 5, columns, rate, steps, loss)
+        update_shape(inputs, height, tile, 5, columns, steps)
     elif tile.width == 4:
-        score_shape(inputs, height, tile, 4, columns, rate, steps, loss)
+        update_shape(inputs, height, tile, 4, columns, steps)
     elif tile.width == 3:
-        score_shape(inputs, height, tile, 3, columns, rate, steps, loss)
+        update_shape(inputs, height, tile, 3, columns, steps)
     elif tile.width == 2:
-        score_shape(inputs, height, tile, 2, columns, rate, steps, loss)
+        update_shape(inputs, height, tile, 2, columns, steps)
     else:
-        score_shape(inputs, height, tile, 1, columns, rate, steps, loss)
-
-
-cdef inline void update(
-    vec** inputs, vec** sinks, int height, Tile* tile, Py_ssize_t columns, Steps* steps
-) noexcept nogil:
-    """For each pair, add step * input to the output row, and step * output to the input's sink."""
-    if tile.width == 6:
-        update_shape(inputs, sinks, height, tile, 6, columns, steps)
-    elif tile.width == 5:
-        update_shape(inputs, sinks, height, tile, 5, columns, steps)
-    elif tile.width == 4:
-        update_shape(inputs, sinks, height, tile, 4, columns, steps)
-    elif tile.width == 3:
-        update_shape(inputs, sinks, height, tile, 3, columns, steps)
-    elif tile.width == 2:
-        update_shape(inputs, sinks, height, tile, 2, columns, steps)
-    else:
-        update_shape(inputs, sinks, height, tile, 1, columns, steps)
+        update_shape(inputs, height, tile, 1, columns, steps)

@@ -15,10 +15,6 @@ cdef inline uint64_t next_random(uint64_t* state) noexcept nogil:
     return value ^ value >> 31
 
 
-cdef inline Py_ssize_t context_place(Window* window, Py_ssize_t i) noexcept nogil:
-    return window.first + i + (window.first + i >= window.centre)
-
-
 @cython.final
 cdef class Windows:
     """Subsamples a block and draws its windows, which reach into the neighbouring blocks.

@@ -2,8 +2,32 @@
 
 cdef enum:
     AHEAD = 3  # windows between a row's prefetch and its use
-    BATCH = 16  # skip-gram scores this many context words before it updates any
-    GROUP = 4  # CBOW scores this many windows before it updates any, so that their latencies overlap
+    QUEUE = 8  # tiles that skip-gram scores before it updates any
+    GROUP = 4  # windows that CBOW scores before it updates any
+
+cdef struct Task:  # one or two context words against a tile; a lone word's second row is NULL
+    vec* rows[2]
+    Tile* tile
+    float* steps
+
+
+cdef void train_tasks(
+    Task* tasks, Py_ssize_t count, Py_ssize_t columns, float rate, Scores* shared_scores
+) noexcept nogil:
+    cdef Scores scores = shared_scores[0]
+    cdef Py_ssize_t i
+    for i in range(count):
+        if tasks[i].rows[1] != NULL:
+            tasks[i].steps = score(tasks[i].rows, 2, tasks[i].tile, columns, &scores)
+        else:
+            tasks[i].steps = score(tasks[i].rows, 1, tasks[i].tile, columns, &scores)
+    find_steps(&scores, rate)
+    shared_scores[0] = scores
+    for i in range(count):
+        if tasks[i].rows[1] != NULL:
+            update(tasks[i].rows, 2, tasks[i].tile, columns, tasks[i].steps)
+        else:
+            update(tasks[i].rows, 1, tasks[i].tile, columns, tasks[i].steps)
 
 
 @cython.final
@@ -20,32 +44,30 @@ cdef class Trainer:
     cdef bint skipgram
     cdef Py_ssize_t columns
     cdef float position_rate
-    cdef size_t[::1] input_rows  # by place
-    cdef float[:, ::1] scratch
-    cdef vec* origin
-    cdef (vec*)[GROUP] hidden, error
-    cdef object tile_memory
+    cdef size_t[::1] input_rows, position_rows  # by place, and by offset from the centre
+    cdef float[:, ::1] hidden  # a row for each window of a group, and then the origin
+    cdef float[:, ::1] score_memory, tile_memory
     cdef Tile* tiles
-    cdef Steps* steps
+    cdef Task[QUEUE] tasks
     cdef int64_t n_predictions
 
     def __init__(
         self, Windows plan, Rows inputs, Targets targets, Py_ssize_t size, bint skipgram,
-        Rows positions=None, float position_rate=0, origin=0,
+        Rows positions, float position_rate, origin,
     ):
         self.plan, self.inputs, self.targets, self.skipgram = plan, inputs, targets, skipgram
         self.positions, self.position_rate = positions, position_rate
         self.columns = vectors_in(size)
         self.input_rows = np.zeros(plan.capacity, np.uintp)
-        self.scratch = aligned_zeros(2 * GROUP + 1, size)
-        np.asarray(self.scratch)[2 * GROUP, :size] = origin
-        self.origin = <vec*>&self.scratch[2 * GROUP, 0]
-        for i in range(GROUP):
-            self.hidden[i], self.error[i] = <vec*>&self.scratch[2 * i, 0], <vec*>&self.scratch[2 * i + 1, 0]
-        cdef float[:, ::1] tiles = aligned_zeros(GROUP * targets.max_tiles, sizeof(Tile) // sizeof(float))
-        cdef float[:, ::1] steps = aligned_zeros(GROUP * targets.max_tiles + BATCH, TILE_FLOATS)
-        self.tile_memory = tiles, steps
-        self.tiles, self.steps = <Tile*>&tiles[0, 0], <Steps*>&steps[0, 0]
+        if positions is not None:
+            rows = [<size_t>positions.row(offset) for offset in range(2 * plan.radius + 1)]
+            self.position_rows = np.array(rows, np.uintp)
+        self.hidden = aligned_zeros(GROUP + 1, size)
+        np.asarray(self.hidden)[GROUP, :size] = origin
+        n_tiles = QUEUE + max(3, <int>GROUP) * targets.max_tiles
+        self.score_memory = aligned_zeros(2, n_tiles * TILE_FLOATS)
+        self.tile_memory = aligned_zeros(1, n_tiles * sizeof(Tile) // sizeof(float))
+        self.tiles = <Tile*>&self.tile_memory[0, 0]
         targets.reserve(max(plan.block, plan.capacity if self.noise_per_pair() else 0) + AHEAD)
 
     cdef inline bint noise_per_pair(self) noexcept nogil:
@@ -55,17 +77,23 @@ cdef class Trainer:
         """Train the blocks at `starts`, each at its rate. Give the summed loss and the predictions made."""
         cdef Py_ssize_t block, place
         cdef double nats = 0
+        cdef Scores scores
         self.n_predictions = 0
         with nogil:
             for block in range(starts.shape[0]):
                 self.plan.plan(starts[block], seed)
                 for place in range(self.plan.n_words):
                     self.input_rows[place] = <size_t>self.inputs.row(self.plan.words[place])
-                if self.noise_per_pair():
-                    nats += self.train_pairs(rates[block])
-                else:
+                if not self.noise_per_pair():
                     self.targets.draw_noise(self.plan.n_windows + AHEAD, &self.plan.random)
-                    nats += self.train_skipgram(rates[block]) if self.skipgram else self.train_cbow(rates[block])
+                start_scores(&scores, self.score_memory)
+                if self.noise_per_pair():
+                    self.train_pairs(rates[block], &scores)
+                elif self.skipgram:
+                    self.train_skipgram(rates[block], &scores)
+                else:
+                    self.train_cbow(rates[block], &scores)
+                nats += loss_in_nats(&scores)
                 self.inputs.merge(False)
                 self.targets.merge()
                 if self.positions is not None:
@@ -73,135 +101,87 @@ cdef class Trainer:
         return nats, self.n_predictions
 
     cdef inline vec* context(self, Window* window, Py_ssize_t i) noexcept nogil:
-        return <vec*>self.input_rows[context_place(window, i)]
+        return <vec*>self.input_rows[window.first + i + (window.first + i >= window.centre)]
 
-    cdef inline Py_ssize_t begin(self, Py_ssize_t index, Tile* tiles, Py_ssize_t columns) noexcept nogil:
+    cdef inline Py_ssize_t begin(self, Py_ssize_t index, Tile* tiles) noexcept nogil:
         """Build the tiles of one window, and prefetch for a later one."""
         cdef Py_ssize_t centre = self.plan.windows[min(index + AHEAD, self.plan.n_windows - 1)].centre
-        prefetch_row(<vec*>self.input_rows[min(centre + self.plan.radius, self.plan.n_words - 1)], columns)
-        self.targets.fetch(self.plan.words[centre], index + AHEAD, columns)
+        prefetch_row(<vec*>self.input_rows[min(centre + self.plan.radius, self.plan.n_words - 1)], self.columns)
+        self.targets.fetch(self.plan.words[centre], index + AHEAD, self.columns)
         return self.targets.build(self.plan.words[self.plan.windows[index].centre], index, tiles)
 
-    cdef double train_skipgram(self, float rate) noexcept nogil:
+    cdef void train_skipgram(self, float rate, Scores* scores) noexcept nogil:
         """Each context word predicts the centre. They share its targets, so they go two to a tile."""
-        cdef Py_ssize_t index, tile, first, columns = self.columns
+        cdef Py_ssize_t index, i, _, queued = 0
         cdef Window window
-        cdef Loss loss
-        clear_loss(&loss)
+        cdef Tile* tile = self.tiles
+        cdef Task* task
         for index in range(self.plan.n_windows):
             window = self.plan.windows[index]
             self.n_predictions += window.size
-            for tile in range(self.begin(index, self.tiles, columns)):
-                first = 0
-                while first < window.size:
-                    self.train_batch(&window, first, &self.tiles[tile], columns, rate, &loss)
-                    first += BATCH
-        return loss_in_nats(&loss)
+            if tile - self.tiles >= QUEUE + self.targets.max_tiles:  # the first tiles have left the queue
+                tile = self.tiles
+            for _ in range(self.begin(index, tile)):
+                for i in range((window.size + 1) >> 1):
+                    task = &self.tasks[queued]
+                    task.tile = tile
+                    task.rows[0] = self.context(&window, 2 * i)
+                    task.rows[1] = self.context(&window, 2 * i + 1) if 2 * i + 1 < window.size else NULL
+                    queued = (queued + 1) % QUEUE
+                    if queued == 0:
+                        train_tasks(self.tasks, QUEUE, self.columns, rate, scores)
+                tile += 1
+        train_tasks(self.tasks, queued, self.columns, rate, scores)
 
-    cdef inline void train_batch(
-        self, Window* window, Py_ssize_t first, Tile* tile, Py_ssize_t columns, float rate, Loss* loss
-    ) noexcept nogil:
-        cdef Py_ssize_t i, count = min(<Py_ssize_t>BATCH, window.size - first)
-        cdef (vec*)[2] rows
-        cdef vec* last = self.context(window, first + count - 1)
-        if count & 1:
-            score(&last, 1, tile, columns, rate, &self.steps[count >> 1], loss)
-        for i in range(count >> 1):
-            rows[0], rows[1] = self.context(window, first + 2 * i), self.context(window, first + 2 * i + 1)
-            score(rows, 2, tile, columns, rate, &self.steps[i], loss)
-        if count & 1:
-            update(&last, &last, 1, tile, columns, &self.steps[count >> 1])
-        for i in range(count >> 1):
-            rows[0], rows[1] = self.context(window, first + 2 * i), self.context(window, first + 2 * i + 1)
-            update(rows, rows, 2, tile, columns, &self.steps[i])
-
-    cdef double train_pairs(self, float rate) noexcept nogil:
-        """Skip-gram with fresh noise for each context word, which so has its tiles to itself."""
-        cdef Py_ssize_t index, i, tile, columns = self.columns
+    cdef void train_pairs(self, float rate, Scores* scores) noexcept nogil:
+        """Skip-gram as the C tool has it: fresh noise for each context word, and an update after each."""
+        cdef Py_ssize_t index, i, tile
         cdef int32_t word
         cdef Window window
-        cdef vec* row
-        cdef Loss loss
-        clear_loss(&loss)
+        cdef Task task
         for index in range(self.plan.n_windows):
             window = self.plan.windows[index]
             word = self.plan.words[window.centre]
             self.n_predictions += window.size
             self.targets.draw_noise(window.size, &self.plan.random)
             for i in range(window.size):
-                self.targets.fetch(word, i, columns)
+                self.targets.fetch(word, i, self.columns)
             for i in range(window.size):
-                row = self.context(&window, i)
+                task.rows[0], task.rows[1] = self.context(&window, i), NULL
                 for tile in range(self.targets.build(word, i, self.tiles)):
-                    score(&row, 1, &self.tiles[tile], columns, rate, self.steps, &loss)
-                    update(&row, &row, 1, &self.tiles[tile], columns, self.steps)
-        return loss_in_nats(&loss)
+                    task.tile = &self.tiles[tile]
+                    train_tasks(&task, 1, self.columns, rate, scores)
 
-    cdef double train_cbow(self, float rate) noexcept nogil:
+    cdef void train_cbow(self, float rate, Scores* shared_scores) noexcept nogil:
         """The mean of the context predicts the centre, and each context word takes the whole error."""
         cdef Py_ssize_t start = 0, count, i, tile, columns = self.columns
-        cdef Py_ssize_t[GROUP + 1] first_tile
-        cdef Loss loss
-        clear_loss(&loss)
-        first_tile[0] = 0
+        cdef Scores scores = shared_scores[0]
+        cdef Bag[GROUP] bags
+        for i in range(GROUP):
+            bags[i].hidden, bags[i].origin = <vec*>&self.hidden[i, 0], <vec*>&self.hidden[GROUP, 0]
+            bags[i].tiles = self.tiles + i * self.targets.max_tiles
+            bags[i].position_rate = self.position_rate
         while start < self.plan.n_windows:
             count = min(<Py_ssize_t>GROUP, self.plan.n_windows - start)
             for i in range(count):
-                first_tile[i + 1] = first_tile[i] + self.begin(start + i, self.tiles + first_tile[i], columns)
-                self.gather(self.plan.windows[start + i], self.hidden[i], self.error[i], columns)
-                for tile in range(first_tile[i], first_tile[i + 1]):
-                    score(&self.hidden[i], 1, &self.tiles[tile], columns, rate, &self.steps[tile], &loss)
+                self.fill(&bags[i], start + i)
+                by_strips(GATHER, &bags[i], columns)
             for i in range(count):
-                for tile in range(first_tile[i], first_tile[i + 1]):
-                    update(&self.hidden[i], &self.error[i], 1, &self.tiles[tile], columns, &self.steps[tile])
-                self.scatter(self.plan.windows[start + i], self.error[i], columns)
+                bags[i].steps = &scores.values[scores.count]
+                for tile in range(bags[i].n_tiles):
+                    score(&bags[i].hidden, 1, &bags[i].tiles[tile], columns, &scores)
+            find_steps(&scores, rate)
+            for i in range(count):
+                by_strips(SCATTER, &bags[i], columns)
             start += GROUP
         self.n_predictions += self.plan.n_windows
-        return loss_in_nats(&loss)
+        shared_scores[0] = scores
 
-    cdef inline vec* weights(self, Window* window, Py_ssize_t i) noexcept nogil:
-        return self.positions.row(context_place(window, i) - window.centre + self.plan.radius)
-
-    cdef inline void gather(self, Window window, vec* hidden, vec* error, Py_ssize_t columns) noexcept nogil:
-        """Average the context into `hidden`, and clear `error`."""
-        cdef vec share = splat(<float>1 / window.size)
-        cdef vec* row
-        cdef vec* other
-        cdef vec* sums = self.origin
-        cdef Py_ssize_t i, column
-        for column in range(columns):
-            error[column] = splat(0)
+    cdef inline void fill(self, Bag* bag, Py_ssize_t index) noexcept nogil:
+        cdef Window* window = &self.plan.windows[index]
+        bag.n_tiles = self.begin(index, bag.tiles)
+        bag.rows = <vec**>&self.input_rows[window.first]
+        bag.size, bag.centre = window.size, window.centre - window.first
+        bag.weights = NULL
         if self.positions is not None:
-            for i in range(window.size):
-                row, other = self.context(&window, i), self.weights(&window, i)
-                for column in range(columns):
-                    hidden[column] = sums[column] + share * row[column] * other[column]
-                sums = hidden
-            return
-        for i in range((window.size + 1) >> 1):
-            row = self.context(&window, 2 * i)
-            other = self.context(&window, 2 * i + 1) if 2 * i + 1 < window.size else error
-            for column in range(columns):
-                hidden[column] = sums[column] + share * (row[column] + other[column])
-            sums = hidden
-
-    cdef inline void scatter(self, Window window, vec* error, Py_ssize_t columns) noexcept nogil:
-        cdef vec* row
-        cdef vec* other
-        cdef vec value, change, weight, rate = splat(self.position_rate)
-        cdef Py_ssize_t i, column
-        if self.positions is not None:
-            for i in range(window.size):
-                row, other = self.context(&window, i), self.weights(&window, i)
-                for column in range(columns):
-                    value, weight, change = row[column], other[column], error[column]
-                    row[column] = value + weight * change
-                    other[column] = weight + rate * value * change
-            return
-        for i in range((window.size + 1) >> 1):
-            row = self.context(&window, 2 * i)
-            other = self.context(&window, 2 * i + 1) if 2 * i + 1 < window.size else self.hidden[0]
-            for column in range(columns):
-                change = error[column]
-                row[column] += change
-                other[column] += change
+            bag.weights = <vec**>&self.position_rows[self.plan.radius - bag.centre]
