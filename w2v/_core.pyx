@@ -23,6 +23,7 @@ include "w2v/kernels/rows.pxi"
 include "w2v/kernels/windows.pxi"
 include "w2v/kernels/targets.pxi"
 include "w2v/kernels/word2vec.pxi"
+include "w2v/kernels/recurrent.pxi"
 include "w2v/kernels/search.pxi"
 
 

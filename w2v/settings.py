@@ -12,7 +12,11 @@ from w2v.machine import cores
 from w2v.progress import SILENT, Progress
 
 Model = Literal["cbow", "skipgram", "lsa", "ppmi", "hlbl", "cw"]
+Method = Literal["add", "mul", "direction"]
+TaskName = Literal["analogy", "relatedness", "synonym", "categorization", "preference", "relation"]
 Format = Literal["text", "binary", "glove", "npy", "projector"]
+
+UNKNOWN_PENALTY = 10.0  # in log10, for `w2v rnnlm score`
 
 # The inclusive range of each numeric option; whole numbers where the lower bound is one.
 _TINY = math.ulp(0)
@@ -225,3 +229,12 @@ class RnnSettings(RunSettings):
     dropout: float | None = None
     carry_state: bool = False
     time_limit: float | None = None
+
+    @property
+    def rate(self) -> float:
+        """The initial learning rate."""
+        return self.alpha or 0.1
+
+    @property
+    def dropout_rate(self) -> float:
+        return 0.1 if self.dropout is None else self.dropout

@@ -13,6 +13,7 @@ from w2v.corpus.text import TextReader
 from w2v.corpus.vocabulary import Vocabulary, number, spell
 from w2v.errors import W2VError, counted, warn
 from w2v.machine import parallel_map
+from w2v.progress import Progress
 from w2v.settings import TextSettings
 
 MAX_DISTINCT_WORDS = 30_000_000  # about 2 GB
@@ -25,6 +26,11 @@ class Corpus:
     name: str
     vocabulary: Vocabulary
     ids: IdStream
+
+    def announce(self, progress: Progress) -> None:
+        """Log the totals, in the words that scripts for the C tool look for."""
+        progress.note(f"Vocab size: {len(self.vocabulary)}")
+        progress.note(f"Words in train file: {self.vocabulary.counts.sum()}")
 
 
 class Scan:

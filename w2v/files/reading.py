@@ -173,3 +173,11 @@ def to_text(data: bytes) -> str:
 def to_bytes(text: str) -> bytes:
     """Undo `to_text`."""
     return text.encode("utf-8", "surrogateescape")
+
+
+def printable(text: str, *, keep_bytes: bool = False) -> str:
+    """Write control characters and invalid bytes as escapes, so that a word cannot act on a display."""
+    if text.isprintable():
+        return text
+    text = text if keep_bytes else to_bytes(text).decode("utf-8", "backslashreplace")
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]", lambda match: ascii(match[0])[1:-1], text)

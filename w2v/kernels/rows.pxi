@@ -7,22 +7,23 @@
 cdef class Rows:
     """One thread's view of a shared matrix.
 
-    Row r < len(periods) is copied. After every periods[r] blocks (a power of two), shares[r] times
-    the copy's change is added to the matrix, and the copy is renewed.
+    Row r < len(periods) is copied. After every periods[r] blocks (a power of two), the copy's change
+    is added to the matrix and the copy is renewed. In the first `n_contested` rows all threads make
+    much the same change, and the sum would overshoot; there a thread leaves out the part of its
+    change that the others have made already.
     """
 
     cdef float[:, ::1] matrix, copies
     cdef const int64_t[::1] periods
-    cdef const float[::1] shares
     cdef vec* shared
     cdef vec* own
     cdef vec* base  # the copies as they were last renewed
-    cdef Py_ssize_t stride, n_copied
+    cdef Py_ssize_t stride, n_copied, n_contested
     cdef int64_t blocks
 
-    def __init__(self, float[:, ::1] matrix, const int64_t[::1] periods, const float[::1] shares):
-        self.matrix, self.periods, self.shares = matrix, periods, shares
-        self.n_copied = periods.shape[0]
+    def __init__(self, float[:, ::1] matrix, const int64_t[::1] periods, Py_ssize_t n_contested):
+        self.matrix, self.periods = matrix, periods
+        self.n_copied, self.n_contested = periods.shape[0], n_contested
         self.stride = matrix.shape[1] // LANES
         self.copies = aligned_zeros(2 * self.n_copied + 1, matrix.shape[1])
         self.shared = <vec*>&matrix[0, 0]
@@ -33,24 +34,34 @@ cdef class Rows:
         cdef size_t copied = -<size_t>(index < self.n_copied)  # a mask: a branch would be a coin toss
         return <vec*>(<size_t>self.own & copied | <size_t>self.shared & ~copied) + index * self.stride
 
+    cdef inline bint is_due(self, Py_ssize_t index) noexcept nogil:
+        return self.blocks & (self.periods[index] - 1) == 0
+
     cdef void merge(self, bint everything) noexcept nogil:
-        cdef Py_ssize_t index, i, stride = self.stride
-        cdef vec share, merged
+        cdef Py_ssize_t index, stride = self.stride
         self.blocks += 1
         for index in range(self.n_copied):
             if index + 16 < self.n_copied and self.is_due(index + 16):
                 prefetch_row(self.shared + (index + 16) * stride, stride)
                 prefetch_row(self.base + (index + 16) * stride, stride)
             if everything or self.is_due(index):
-                share = splat(self.shares[index])
-                for i in range(index * stride, (index + 1) * stride):
-                    merged = self.shared[i] + share * (self.own[i] - self.base[i])
-                    self.shared[i] = merged
-                    self.own[i] = merged
-                    self.base[i] = merged
+                self.merge_row(index * stride, index < self.n_contested)
 
-    cdef inline bint is_due(self, Py_ssize_t index) noexcept nogil:
-        return self.blocks & (self.periods[index] - 1) == 0
+    cdef inline void merge_row(self, Py_ssize_t start, bint contested) noexcept nogil:
+        cdef vec* shared = self.shared + start
+        cdef vec* own = self.own + start
+        cdef vec* base = self.base + start
+        cdef vec others, merged, overlap = splat(0), square = splat(0)
+        cdef Py_ssize_t i
+        if contested:  # the projection of this change on the others', as a fraction of theirs
+            for i in range(self.stride):
+                others = shared[i] - base[i]
+                overlap += others * (own[i] - base[i])
+                square += others * others
+            overlap = splat(min(max(total(overlap) / (total(square) + <float>1e-30), <float>0), <float>1))
+        for i in range(self.stride):
+            merged = own[i] + (splat(1) - overlap) * (shared[i] - base[i])
+            shared[i] = own[i] = base[i] = merged
 
     def synchronize(self):
         """Hand over every change and renew every copy: before a thread trains, and after."""

@@ -1,6 +1,8 @@
 # What a centre word is scored against: itself and noise words, its path in a tree, or both.
 
 cdef enum:
+    REUSE = 10  # windows that one noise word serves, at most
+    SPACING = 11  # windows between those, so that they seldom share a context word
     DEEP_NODES = 4  # the end of a path, which is likely to be out of cache
 
 
@@ -29,7 +31,6 @@ cdef class Targets:
     def __init__(self, Rows outputs, alias, Py_ssize_t n_negatives, bint reuse, Rows nodes, offsets, paths):
         self.outputs, self.alias, self.n_negatives, self.reuse = outputs, alias, n_negatives, reuse
         self.nodes, self.offsets, self.paths = nodes, offsets, paths
-        REUSE, SPACING = int(os.environ.get('REUSE', 5)), int(os.environ.get('SPACING', 11))
         self.fresh = (n_negatives + REUSE - 1) // REUSE if reuse else n_negatives
         if n_negatives:
             turn, draw = np.divmod(np.arange(n_negatives), self.fresh)

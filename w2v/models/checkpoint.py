@@ -26,6 +26,7 @@ class Place:
     words: int = 0
     seconds: float = 0.0
     earlier_seconds: float = 0.0
+    earlier_predictions: int = 0
     finished: bool = False
 
 

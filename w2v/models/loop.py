@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from dataclasses import replace
 from time import perf_counter
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from w2v.models.schedule import Job, Schedule
 from w2v.models.signals import HeldSignals
 from w2v.models.team import Team
 from w2v.settings import RunSettings
+
+T = TypeVar("T")
 
 TICK = 0.1  # seconds between looks at the clock and the signals
 DIVERGED_LOSS = 4  # times that of an untrained model
@@ -48,8 +50,8 @@ class Loop:
         self._lock = threading.Lock()
         self._saved_at = perf_counter()
 
-    def run(self, finish: Callable[[], None]) -> None:
-        """Train, call `finish` to write the result, and only then mark the checkpoint complete."""
+    def run(self, finish: Callable[[int], T]) -> T:
+        """Train, call `finish` with the number of predictions to write the result, and only then mark the checkpoint complete."""
         limit = blas_threads(1) if self._learner.uses_blas else nullcontext()
         try:
             with limit, ThreadPoolExecutor(len(self._workers) or 1) as self._pool:
@@ -60,7 +62,7 @@ class Loop:
                         self._conclude_epoch()
             self._check_weights()
             try:
-                finish()
+                result = finish(self._place.earlier_predictions)
             except W2VError:  # a full disk need not cost the training
                 self._save()
                 raise
@@ -69,6 +71,7 @@ class Loop:
             raise
         if self._checkpoint:
             self._checkpoint.save(self._learner, self._place, complete=True)
+        return result
 
     def _has_time(self, epoch_seconds: float) -> bool:
         return self._learner.note_time(self._place.earlier_seconds + epoch_seconds)
@@ -189,8 +192,9 @@ class Loop:
         }
         record |= self._learner.review() | self._scores()
         seconds = place.earlier_seconds + place.seconds + perf_counter() - started
+        predictions = place.earlier_predictions + place.predictions
         with HeldSignals():
             goes_on = self._learner.conclude(record) and self._learner.note_time(seconds)
             finished = place.epoch + 1 == self._schedule.epochs or not goes_on
-            self._place = Place(place.epoch + 1, earlier_seconds=seconds, finished=finished)
+            self._place = Place(place.epoch + 1, earlier_seconds=seconds, earlier_predictions=predictions, finished=finished)
         self._progress.epoch(record)

@@ -6,7 +6,6 @@ import numpy as np
 
 from w2v.arrays import Doubles, Longs
 from w2v.corpus.corpus import Corpus
-from w2v.errors import W2VError
 from w2v.kernels import core
 
 BLOCK = 2048  # tokens: the unit of shuffling and of the learning rate
@@ -49,11 +48,3 @@ class WindowSampler:
         """Size the jobs so that Python's share is small, signals are seen soon, and all threads get some."""
         by_time = JOB_OPERATIONS / (self.block * (operations_per_window + 3000))
         return max(1, int(min(by_time, len(self._ids) / self.block / (8 * threads))))
-
-
-def nothing_to_learn(corpus: Corpus) -> W2VError:
-    """Make the error for a run that never saw a word with a context."""
-    return W2VError(
-        f"{corpus.name}: no two words were left in one line, so nothing was learnt; "
-        "a line should hold a sentence or more, and a tiny corpus needs --min-count 1 --sample 0"
-    )

@@ -16,6 +16,8 @@ class Job(NamedTuple):
     remaining: Floats
     seed: int
     words: int
+    number: int
+    n_jobs: int
 
 
 class Schedule:
@@ -41,4 +43,4 @@ class Schedule:
         starts = (self._order[turns // self._run] * self._run + turns % self._run) * self._block
         remaining = np.maximum(1 - (epoch + turns / self._n_blocks) / self.epochs, 1e-4)
         words = int(np.minimum(self.length - starts, self._block).sum())
-        return Job(starts, remaining.astype(np.float32), self._epoch_seed, words)
+        return Job(starts, remaining.astype(np.float32), self._epoch_seed, words, number, self.n_jobs)

@@ -6,7 +6,6 @@ position, a tree to predict through, and a bias for each node. The bias is one m
 """
 
 import math
-import os
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,8 @@ from w2v.models.schedule import Job
 from w2v.models.sharing import plan_copies
 from w2v.settings import TrainSettings
 
-POSITION_RATE = float(os.environ.get("PRATE", 0.01))  # of the learning rate: position weights are updated by every window
+INITIAL_RANGE = 0.6  # over the root of the size; ten times the C tool's at size 100, which learns faster
+POSITION_RATE = 0.01  # of the learning rate: position weights are updated by every window
 
 
 def require_matrices(count: int, rows: int, settings: TrainSettings, extra: float = 0) -> None:
@@ -34,7 +34,7 @@ def require_matrices(count: int, rows: int, settings: TrainSettings, extra: floa
 def initial_vectors(rows: int, size: int, settings: TrainSettings) -> Floats:
     """Make the input matrix, with `size` columns of which the first --size are random."""
     random = np.random.default_rng(settings.seed)
-    matrix = uniform_matrix(rows, size, float(os.environ.get("INIT", 0.5)) / settings.size, random)
+    matrix = uniform_matrix(rows, size, INITIAL_RANGE / math.sqrt(settings.size), random)
     matrix[:, settings.size :] = 0
     return matrix
 

@@ -28,7 +28,7 @@ _FOREIGN = {
 }
 
 
-def _read(path: StrPath, blocks: Iterator[bytes], limit: int | None) -> tuple[list[str], Floats]:
+def _read(path: StrPath, blocks: Iterator[bytes], limit: int | None, extras: dict[str, Floats]) -> tuple[list[str], Floats]:
     head = b""
     while len(head) < HEAD and (block := next(blocks, b"")):
         head += block
@@ -38,6 +38,8 @@ def _read(path: StrPath, blocks: Iterator[bytes], limit: int | None) -> tuple[li
     whole = chain([head], blocks)
     if is_tensor_file(head):
         stored = load_tensors(path, whole)
+        if stored.kind == "checkpoint" and "model" in stored.details["settings"]:
+            extras |= stored.tensors
         size = stored.details["settings"].get("size")  # HLBL stores a further column
         return stored.words[:limit], stored.tensors["input"][:limit, :size]
     if head.startswith(b"\x93NUMPY"):
@@ -68,10 +70,16 @@ def _without_repeats(vectors: Vectors) -> Vectors:
     return Vectors([vectors.words[row] for row in kept.tolist()], vectors.matrix[: len(kept)], vectors.name)
 
 
-def load(path: StrPath, limit: int | None = None) -> Vectors:
-    """Read a file of vectors, a checkpoint or an RNN model. `limit` keeps the first so many rows."""
+def load_with_extras(path: StrPath, limit: int | None = None) -> tuple[Vectors, dict[str, Floats]]:
+    """Give the vectors and, from a checkpoint of `w2v train`, all its tensors."""
     if limit is not None and limit < 1:
         raise UsageError(f"--limit must be at least 1, not {limit}")
+    extras: dict[str, Floats] = {}
     with closing(read_blocks(path)) as blocks:
-        vectors = Vectors(*_read(path, blocks, limit), shown(path))
-    return vectors if len(vectors.index) == len(vectors) else _without_repeats(vectors)
+        vectors = Vectors(*_read(path, blocks, limit, extras), shown(path))
+    return (vectors if len(vectors.index) == len(vectors) else _without_repeats(vectors)), extras
+
+
+def load(path: StrPath, limit: int | None = None) -> Vectors:
+    """Read a file of vectors, a checkpoint or an RNN model. `limit` keeps the first so many rows."""
+    return load_with_extras(path, limit)[0]

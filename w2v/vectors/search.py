@@ -5,7 +5,7 @@ with the distinct words serves all the queries, a slab of rows at a time.
 """
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from w2v.arrays import Floats, Longs, aligned_zeros
 from w2v.errors import UsageError
 from w2v.kernels import core
 from w2v.machine import blas_threads, cores, parallel_map
+from w2v.settings import Method
 
-Method = Literal["add", "mul", "direction"]
 METHODS = (*get_args(Method), "nearest")
 
 RUN = 256  # the kernel takes slabs in multiples of this

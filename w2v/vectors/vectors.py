@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from w2v.arrays import Floats, Longs, inverse_norms, unit
 from w2v.errors import UnknownWordError, UsageError, warn
 from w2v.files.paths import StrPath
-from w2v.settings import Format
-from w2v.vectors.search import Candidates, Method, check_method, search
+from w2v.settings import Format, Method
+from w2v.vectors.search import Candidates, check_method, search
 from w2v.vectors.spelling import Speller
 
 END_OF_LINE = "</s>"

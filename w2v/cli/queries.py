@@ -1,0 +1,109 @@
+"""What `similarity` and `analogy` share: queries from the arguments, a prompt or a pipe."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import TYPE_CHECKING
+
+import click
+
+from w2v.cli.options import POSITIVE, bundle, json_option, limit_option, quiet_option, vectors_argument
+from w2v.errors import UsageError, W2VError
+
+if TYPE_CHECKING:
+    from w2v.vectors.vectors import Neighbor, Vectors
+
+BATCH_ANSWERS = 1 << 18
+END = "EXIT"  # as in the C tools
+
+query_options = bundle(
+    vectors_argument,
+    click.argument("words", nargs=-1),
+    click.option("-n", "--top", "n", type=POSITIVE, default=10, show_default=True, metavar="N", help="Answers to a query."),
+    limit_option,
+    json_option,
+    quiet_option,
+)
+
+
+def _typed_lines() -> Iterator[list[str]]:
+    with suppress(ImportError):
+        import readline  # noqa: F401  # gives `input` editing and history
+
+    with suppress(EOFError):
+        while True:
+            if not sys.stdout.isatty():
+                click.echo("> ", nl=False, err=True)
+            yield [input("> " * sys.stdout.isatty())]
+    click.echo(err=True)
+
+
+def _piped_lines() -> Iterator[list[str]]:
+    from w2v.files.reading import decode, read_blocks, split_lines
+
+    return split_lines(decode(read_blocks("-"), "standard input"), "standard input")
+
+
+@dataclass
+class Session:
+    """Answers queries. `check` refuses the wrong number of words; `answer` takes many queries, as rows."""
+
+    check: Callable[[int], None]
+    answer: Callable[["Vectors", list[list[int]]], list[list["Neighbor"]]]
+    n: int
+    as_json: bool
+    quiet: bool
+
+    def run(self, path: str, limit: int | None, words: Sequence[str]) -> None:
+        from w2v.cli.printing import say
+        from w2v.vectors.loading import load
+
+        if words:
+            self.check(len(words))
+        elif path == "-":
+            raise UsageError("the vectors and the queries cannot both come from standard input")
+        vectors = load(path, limit)
+        if words:
+            self._print([words], self.answer(vectors, [list(map(vectors.row, words))]), named=False)
+        elif sys.stdin.isatty():
+            if not self.quiet:
+                say(f"{len(vectors):,} words. Type a query; {END} or Ctrl-D ends.")
+            self._serve(vectors, _typed_lines(), named=not sys.stdout.isatty())
+        elif not self._serve(vectors, _piped_lines(), named=True):
+            click.get_current_context().exit(1)
+
+    def _serve(self, vectors: "Vectors", blocks: Iterator[list[str]], *, named: bool) -> bool:
+        """Answer what can be answered, and tell whether that was everything."""
+        from w2v.cli.printing import say
+
+        complete, step = True, max(1, BATCH_ANSWERS // self.n)
+        for lines in blocks:
+            asked = list(takewhile([END].__ne__, map(re.compile(r"[^ \t]+").findall, lines)))
+            queries, rows = [], []
+            for query in filter(None, asked):
+                try:
+                    self.check(len(query))
+                    rows.append(list(map(vectors.row, query)))
+                    queries.append(query)
+                except W2VError as error:
+                    say(f"w2v: error: {error}" + f", in the query {' '.join(query)[:80]!r}" * isinstance(error, UsageError))
+                    complete = False
+            for start in range(0, len(rows), step):
+                self._print(queries[start : start + step], self.answer(vectors, rows[start : start + step]), named=named)
+            if len(asked) < len(lines):
+                break
+        return complete
+
+    def _print(self, queries: Sequence[Sequence[str]], answers: list[list["Neighbor"]], *, named: bool) -> None:
+        from w2v.cli.printing import write_json, write_table
+
+        found = ((query, *answer) for query, own in zip(map(" ".join, queries), answers, strict=True) for answer in own)
+        if self.as_json:
+            write_json({"query": query, "word": word, "score": round(score, 6)} for query, word, score in found)
+        elif named:
+            write_table(["query", "word", ">score"], ((query, word, f"{score:.6f}") for query, word, score in found))
+        else:
+            write_table(["word", ">score"], ((word, f"{score:.6f}") for _, word, score in found))

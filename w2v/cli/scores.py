@@ -1,0 +1,71 @@
+"""Printing the report of `w2v evaluate`."""
+
+from collections.abc import Iterator
+
+from w2v.cli.printing import on_terminal, say, write_json, write_lines, write_table
+from w2v.evaluation.report import Evaluation, Record
+from w2v.evaluation.task import ALL
+from w2v.files.reading import printable
+
+SIGNIFICANCE = 0.05
+
+
+def _number(value: object, digits: int) -> str:
+    return "n/a" if value is None else f"{value:.{digits}f}" if isinstance(value, float) else str(value)
+
+
+def _cell(record: Record) -> str:
+    if record["score"] is None:
+        return "not covered"
+    mark = " *" if record.get("p_value", 1) < SIGNIFICANCE else ""
+    return f"{record['score']: .3f}  [{record['low']:.3f}, {record['high']:.3f}]{mark}"
+
+
+def _table(records: list[Record], n_vectors: int) -> None:
+    """Put the vectors side by side, and name each set once. SemEval's 79 relations are left to TSV and JSON."""
+    rows, previous = [], ""
+    for start in range(0, len(records), n_vectors):
+        group, first = records[start : start + n_vectors], records[start]
+        if first["task"] != "relation" or first["section"] in (ALL, "training"):
+            covered = " ".join(dict.fromkeys(f"{record['covered']:,}" for record in group))
+            name, previous = first["set"] if first["set"] != previous else "", first["set"]
+            rows.append([name, first["section"], first["metric"], *map(_cell, group), f"{covered} / {first['total']:,}"])
+    headings = [" " + printable(r["vectors"]) for r in records[:n_vectors]] if n_vectors > 1 else [" score  95% interval"]
+    write_table(["set", "section", "metric", *headings, ">covered"], rows)
+
+
+def _tab_separated(records: list[Record]) -> None:
+    def cells(record: Record) -> list[str]:
+        values = {**record, "limit": record["limit"] or "all", "p_value": record.get("p_value", "")}
+        return [_number(value, 6) for value in values.values()]
+
+    write_table([], map(cells, records))
+
+
+def _notes(evaluation: Evaluation, n_vectors: int) -> Iterator[str]:
+    rules = evaluation.rules
+    limit = f"the first {evaluation.limit:,} words" if evaluation.limit else "none, all words"
+    case = "exact" if evaluation.exact_case else "folded"
+    yield f"Limit: {limit}. Case: {case}. Unknown words: {'wrong' if rules.unknown_is_wrong else 'skipped'}."
+    protocols = {task.task: task.protocol(rules) for task in evaluation.tasks}
+    yield from (f"{task.capitalize()}: {protocol}." for task, protocol in protocols.items() if protocol)
+    if n_vectors > 1:
+        yield f"A paired test compares each with the first vectors; * marks p < {SIGNIFICANCE}."
+    yield from dict.fromkeys(f"{task.name}: {task.credit}" for task in evaluation.tasks if task.credit)
+
+
+def show(
+    evaluation: Evaluation, records: list[Record], misses: list[dict[str, str]] | None, n_vectors: int, *, as_json: bool, quiet: bool
+) -> None:
+    """Print the scores, then any misses, then the rules and the credits."""
+    if as_json:
+        write_json([*records, *(misses or ())])
+    elif on_terminal():
+        _table(records, n_vectors)
+    else:
+        _tab_separated(records)
+    if misses and not as_json:
+        write_lines([""])
+        write_table(list(misses[0]), (list(miss.values()) for miss in misses))
+    for note in () if quiet else _notes(evaluation, n_vectors):
+        say(note)

@@ -1,0 +1,102 @@
+"""The published sets: their names, credits and checksums, and where to get them."""
+
+import hashlib
+import os
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from w2v.errors import W2VError
+from w2v.files.paths import NETWORK_TIMEOUT, blaming
+from w2v.machine import parallel_map
+
+HOST = "https://raw.githubusercontent.com/"
+DEFAULT_SETS = ("google", "msr", "wordsim353", "men", "simlex")
+
+
+class Published(NamedTuple):
+    """A row of sets.tsv. `path` is its place under W2V_DATA; `source` is repository/commit/folder."""
+
+    name: str
+    task: str
+    path: str
+    source: str
+    credit: str
+    terms: str
+
+
+def _table(name: str) -> list[list[str]]:
+    return [line.split("\t") for line in Path(__file__).with_name(name).read_text("utf-8").splitlines()[1:]]
+
+
+@cache
+def published() -> dict[str, Published]:
+    """Give the sets by name."""
+    return {row[0]: Published(*row) for row in _table("sets.tsv")}
+
+
+@cache
+def checksums() -> dict[str, dict[str, list[str]]]:
+    """Give each set's files with their SHA-256: the source's, then the authors' where the source added a header."""
+    files: dict[str, dict[str, list[str]]] = {name: {} for name in published()}
+    for name, file, *digests in _table("checksums.tsv"):
+        files[name][file] = digests
+    return files
+
+
+def _digest(path: Path) -> str:
+    with blaming(path, "read"), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def recognize(path: Path) -> tuple[Published, str] | None:
+    """Give the set that a file belongs to, and the file's published name."""
+    if not path.is_file() or path.stat().st_size > 1 << 22:
+        return None
+    digest = _digest(path)
+    matches = ((name, file) for name, files in checksums().items() for file in files if digest in files[file])
+    return next(((published()[name], file) for name, file in matches), None)
+
+
+def is_whole(entry: Published, folder: Path) -> bool:
+    """Tell whether a folder holds every file of a set, unchanged."""
+    return all((folder / file).is_file() and _digest(folder / file) in digests for file, digests in checksums()[entry.name].items())
+
+
+def _download(entry: Published) -> Path:
+    import logging
+
+    import pooch
+
+    pooch.get_logger().setLevel(logging.WARNING)
+    root = Path(os.environ.get("W2V_CACHE") or pooch.os_cache("w2v"))
+    files = checksums()[entry.name]
+    folder = root / (entry.path if len(files) > 1 else os.path.dirname(entry.path))
+
+    def fetch(file: str) -> None:
+        target = folder / file
+        target.parent.mkdir(parents=True, exist_ok=True)
+        url, downloader = HOST + quote(entry.source + file), pooch.HTTPDownloader(timeout=NETWORK_TIMEOUT)
+        pooch.retrieve(url, "sha256:" + files[file][0], target.name, target.parent, downloader=downloader)
+
+    try:
+        list(parallel_map(fetch, files, 8))
+    except ValueError:
+        raise W2VError(f"{entry.name}: the download does not have the pinned SHA-256, so it was discarded") from None
+    except OSError as error:
+        raise W2VError(
+            f"{entry.name}: cannot download the set from {HOST} to {root} ({error.strerror or type(error).__name__}); "
+            f"with no network, set W2V_DATA to a folder that holds {entry.path}"
+        ) from None
+    return root / entry.path
+
+
+def locate(name: str) -> Path:
+    """Give a named set's file or folder: under W2V_DATA if that is set, and else downloaded once."""
+    entry = published()[name]
+    if not (root := os.environ.get("W2V_DATA")):
+        return _download(entry)
+    if not (path := Path(root, entry.path)).exists():
+        raise W2VError(f"{path}: the set {name} is not there; add it, or unset W2V_DATA to download it")
+    return path

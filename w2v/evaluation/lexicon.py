@@ -1,0 +1,45 @@
+"""How the words of a set find their rows."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from w2v.arrays import Floats, Longs, unit
+from w2v.vectors.vectors import END_OF_LINE, Vectors
+
+_TAGGED = re.compile(r".+-[nvjar]")  # sun-n
+
+
+class Lexicon:
+    """Vectors under a case rule. Folded, as in gensim, a word means the first row with its upper-case form."""
+
+    def __init__(self, vectors: Vectors, *, exact_case: bool) -> None:
+        self.vectors, self._exact_case = vectors, exact_case
+        self._rows: dict[str, int] = {}
+        firsts = (self._rows.setdefault(self.key(word), row) for row, word in enumerate(vectors.words))
+        self.groups = np.fromiter(firsts, np.int64, len(vectors))  # the first row with the same key
+        if END_OF_LINE in vectors:
+            self.groups[vectors.index[END_OF_LINE]] = -1
+
+    def key(self, word: str) -> str:
+        word = word if word.isascii() else unicodedata.normalize("NFC", word)
+        return word if self._exact_case else word.upper()
+
+    def _row(self, word: str, tagged: bool) -> int:
+        for spelling in (word, word.replace(" ", "_"), word[:-2] if tagged else word):
+            if (row := self._rows.get(self.key(spelling))) is not None:
+                return row
+        return -1
+
+    def rows(self, words: Sequence[str]) -> Longs:
+        """Give each word's row, or -1. A phrase may match with `_`, and `sun-n` as `sun` if all are tagged."""
+        distinct = dict.fromkeys(words)
+        tagged = all(map(_TAGGED.fullmatch, distinct))
+        found = {word: self._row(word, tagged) for word in distinct}
+        return np.fromiter(map(found.__getitem__, words), np.int64, len(words))
+
+    def units(self, rows: Longs) -> Floats:
+        """Give the rows' unit vectors, and zeros for -1."""
+        return unit(self.vectors.matrix[rows]) * (rows >= 0)[:, None]

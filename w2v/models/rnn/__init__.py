@@ -1,0 +1,1 @@
+"""The recurrent language model of Mikolov, Yih and Zweig (2013)."""

@@ -1,0 +1,173 @@
+"""`w2v train`: from text to saved vectors, by any model."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any, Concatenate, ParamSpec
+
+import numpy as np
+
+from w2v.arrays import Floats
+from w2v.corpus.corpus import Corpus, Scan
+from w2v.corpus.sources import Paths, describe, list_files, share_of
+from w2v.corpus.vocabulary import Vocabulary, number, read_counts, select, spell
+from w2v.errors import UsageError, W2VError
+from w2v.files.paths import shown
+from w2v.files.writing import check_outputs
+from w2v.kernels import variant
+from w2v.models.checkpoint import Checkpoint
+from w2v.models.earlier import EarlierModel
+from w2v.models.learner import Learner
+from w2v.models.loop import Loop
+from w2v.models.team import Team
+from w2v.models.word2vec import Word2Vec, require_matrices
+from w2v.progress import SILENT
+from w2v.settings import TrainSettings
+from w2v.vectors.clusters import save_classes
+from w2v.vectors.saving import files_of
+from w2v.vectors.vectors import Vectors
+
+P = ParamSpec("P")
+
+
+class Training:
+    """One run, on one rank. Making it checks all that can be checked before the corpus is read."""
+
+    def __init__(self, corpus: Paths, settings: TrainSettings, team: Team, size_given: bool) -> None:
+        self._files, self._team = list_files(corpus), team
+        self._settings = settings if team.leads else replace(settings, progress=SILENT)
+        variant()
+        team.from_leader(self._check_outputs)
+        self._earlier = EarlierModel.load(settings.init, settings.size if size_given else None) if settings.init else None
+        if self._earlier:
+            self._settings = replace(self._settings, size=self._earlier.size)
+        require_matrices(1, 2, self._settings)
+        self._evaluation = None
+        if settings.eval and team.leads:
+            from w2v.evaluation.report import Evaluation
+
+            self._evaluation = Evaluation.of(settings.eval)
+
+    def _check_outputs(self) -> None:
+        settings = self._settings
+        outputs = files_of(settings.output, "text" if settings.classes else settings.format) if settings.output else []
+        sets = [settings.eval] if isinstance(settings.eval, str | os.PathLike) else settings.eval
+        inputs = filter(None, [*self._files, settings.read_vocab, settings.init, *sets])
+        check_outputs([*outputs, settings.save_vocab, settings.checkpoint], inputs)
+
+    def _choose_vocabulary(self, table: Any, name: str) -> Vocabulary:
+        known = number(table, self._earlier.words) if self._earlier else None
+        kept = select(table, max(self._settings.min_count, 1), self._settings.max_vocab, name, known)
+        return Vocabulary(spell(table, kept), table.counts[kept])
+
+    def read(self, *, spool: bool = True) -> Corpus:
+        """Read this rank's share of the corpus, in the vocabulary that all ranks share."""
+        settings, team = self._settings, self._team
+        given = None
+        if settings.read_vocab:
+            given = self._choose_vocabulary(read_counts(settings.read_vocab), shown(settings.read_vocab))
+        scan = Scan(describe(self._files), settings)
+        scan.read(share_of(self._files, settings.encoding, team.rank, team.size), spool=spool)
+        if given is None:
+            table = team.merge_counts(scan.table)
+            given = team.from_leader(lambda: self._choose_vocabulary(table, scan.name))
+        corpus = scan.using(given)
+        corpus.announce(settings.progress)
+        if settings.save_vocab and team.leads:
+            given.save(settings.save_vocab)
+        return corpus
+
+    def _learner(self, corpus: Corpus) -> Learner:
+        settings = self._settings
+        if not settings.softmax and settings.model != "cw":
+            return Word2Vec(corpus, settings)
+        from w2v.models.batched import CollobertWeston, Softmax
+
+        if settings.model == "cw":
+            return CollobertWeston(corpus, settings)
+        learner = Softmax(corpus, settings)
+        duration = timedelta(seconds=max(1, round(learner.expected_seconds())))
+        settings.progress.note(f"The exact softmax will take about {duration} (--max-vocab shortens it)")
+        return learner
+
+    def _vectors(self, corpus: Corpus, matrix: Floats) -> Vectors:
+        if self._settings.center:
+            matrix = matrix - matrix[1:].mean(axis=0, dtype=np.float64).astype(np.float32)
+        vectors = Vectors(corpus.vocabulary.words, matrix, shown(self._settings.output or "vectors", "-"))
+        return vectors.subset(self._earlier.order(vectors.words)) if self._earlier else vectors
+
+    def _learnt(self, learner: Learner) -> Vectors:
+        choice, tensors = self._settings.vectors, learner.tensors
+        matrix = tensors["input"] + tensors["output"] if choice == "sum" else tensors[choice]
+        return self._vectors(learner.corpus, matrix[:, : self._settings.size])
+
+    def _scores(self, learner: Learner) -> dict[str, Any]:
+        if self._evaluation is None:
+            return {}
+        from w2v.evaluation.report import main_scores
+
+        return {"scores": main_scores(self._evaluation.run([self._learnt(learner)]))}
+
+    def _save(self, vectors: Vectors) -> None:
+        settings = self._settings
+        if settings.output and settings.classes:
+            save_classes(vectors.words, vectors.matrix, settings.classes, settings.output)
+        elif settings.output:
+            vectors.save(settings.output, settings.format)
+
+    def run(self) -> Vectors:
+        settings, team = self._settings, self._team
+        checkpoint = Checkpoint(settings.checkpoint, settings, team) if settings.checkpoint else None
+        corpus = self.read()
+        if settings.model in ("lsa", "ppmi"):
+            from w2v.models.counting import count_vectors
+
+            self._save(vectors := self._vectors(corpus, count_vectors(corpus, settings)))
+            return vectors
+        learner = self._learner(corpus)
+        if self._earlier:
+            self._earlier.start(learner)
+            self._earlier.tensors.clear()
+
+        def finish(predictions: int) -> Vectors:
+            if not predictions:
+                raise W2VError(
+                    f"{corpus.name}: no two words were left in one line, so nothing was learnt; a line "
+                    "should hold a sentence or more, and a tiny corpus needs --min-count 1 --sample 0"
+                )
+            vectors = self._learnt(learner)
+            team.from_leader(lambda: self._save(vectors))
+            return vectors
+
+        return Loop(learner, settings, team, checkpoint, lambda: self._scores(learner)).run(finish)
+
+
+def _team(settings: TrainSettings) -> Team:
+    if not settings.mpi:
+        return Team()
+    from w2v.models.cluster import Cluster
+
+    return Cluster()
+
+
+def _with_options_of(_: Callable[P, Any]) -> Callable[[Callable[..., Vectors]], Callable[Concatenate[Paths, P], Vectors]]:
+    """Tell type checkers that a function's keywords are a settings class's fields."""
+    return lambda function: function
+
+
+@_with_options_of(TrainSettings)
+def train(corpus: Paths, /, **options: Any) -> Vectors:
+    """Train vectors on files, folders or URLs. The options are TrainSettings' fields, such as `size=300`."""
+    settings = TrainSettings.of(**options)
+    with _team(settings) as team:
+        return Training(corpus, settings, team, "size" in options).run()
+
+
+def count(corpus: Paths, /, **options: Any) -> Vocabulary:
+    """Build the vocabulary, and write it to `save_vocab`, without training."""
+    settings = TrainSettings.of(**options)
+    if settings.checkpoint or settings.classes or settings.eval:
+        raise UsageError("without --output nothing is trained")
+    with _team(settings) as team:
+        return Training(corpus, settings, team, "size" in options).read(spool=False).vocabulary
