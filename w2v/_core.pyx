@@ -3,19 +3,6 @@
 Callers validate: nothing here checks a bound. A matrix comes from `aligned_zeros`.
 """
 
-cimport cython
-from libc.errno cimport EIO, errno
-from libc.math cimport INFINITY, M_LN2, log, logf, sqrtf
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memcpy
-from posix.unistd cimport pread
-
-import os
-
-import numpy as np
-
-from w2v.arrays import aligned_zeros
-
 include "w2v/kernels/simd.pxi"
 include "w2v/kernels/tiles.pxi"
 include "w2v/kernels/bags.pxi"

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from typing import Any, Literal, get_args, get_origin
 
 from w2v.errors import UsageError
-from w2v.files.paths import StrPath
+from w2v.files.paths import Paths, StrPath
 from w2v.machine import cores
 from w2v.progress import SILENT, Progress
 
@@ -51,11 +51,11 @@ def flag(name: str) -> str:
 
 def _check_number(name: str, value: Any) -> None:
     low, high = _RANGES[name]
-    whole = isinstance(low, int)
-    if not isinstance(value, Integral if whole else Real) or not low <= value <= high:  # type: ignore[operator]
+    kind: type = Integral if isinstance(low, int) else Real
+    if not (isinstance(value, kind) and low <= value <= high):  # type: ignore[operator]
         lowest = "above 0" if low == _TINY else f"at least {low:g}"
-        highest = f" and at most {high:,.10g}" if high < 1e9 or (isinstance(value, Real) and value > high) else ""
-        raise UsageError(f"{flag(name)} must be a {'whole ' * whole}number {lowest}{highest}, not {value!r}")
+        number = "a whole number" if kind is Integral else "a number"
+        raise UsageError(f"{flag(name)} must be {number} {lowest} and at most {high:g}, not {value!r}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,10 +134,7 @@ _OPTIONS_OF: dict[str, set[str]] = {
     "lsa": {"document_words", "singular_power"},
 }
 _RATES = {"cbow": 0.05, "skipgram": 0.025, "hlbl": 0.05, "cw": 0.05}
-_PRESETS: dict[str, dict[str, Any]] = {
-    "fast": {},
-    "best": {},
-}
+_PRESETS: dict[str, dict[str, Any]] = {"fast": {}, "best": {"size": 256}}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -165,7 +162,7 @@ class TrainSettings(RunSettings):
     save_vocab: StrPath | None = None
     read_vocab: StrPath | None = None
     init: StrPath | None = None
-    eval: Sequence[StrPath] = ()
+    eval: Paths = ()
     mpi: bool = False
 
     @property
@@ -221,12 +218,12 @@ class RnnSettings(RunSettings):
 
     valid: StrPath | None = None
     min_count: int = 1
-    epochs: int = 50
+    epochs: int = 10
     hidden: int = 100
     activation: Literal["sigmoid", "tanh"] = "sigmoid"
     softmax: Literal["classes", "full"] = "classes"
     bptt: int = 16
-    dropout: float | None = None
+    dropout: float = 0.1
     carry_state: bool = False
     time_limit: float | None = None
 
@@ -234,7 +231,3 @@ class RnnSettings(RunSettings):
     def rate(self) -> float:
         """The initial learning rate."""
         return self.alpha or 0.1
-
-    @property
-    def dropout_rate(self) -> float:
-        return 0.1 if self.dropout is None else self.dropout

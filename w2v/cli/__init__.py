@@ -49,14 +49,21 @@ class _Commands(Group):
 
 def _show_version(ctx: click.Context, _param: click.Parameter, wanted: bool) -> None:
     if wanted and not ctx.resilient_parsing:
-        from w2v.kernels import variant
+        from w2v.kernels import VARIANT
 
-        click.echo(f"w2v {__version__} ({variant()} kernel)")
+        click.echo(f"w2v {__version__} ({VARIANT} kernel)")
         ctx.exit()
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.option("--version", is_flag=True, is_eager=True, expose_value=False, callback=_show_version, help="Show the version and the kernel in use.")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_version,
+    help="Show the version and the kernel in use.",
+)
 def w2v() -> None:
     """Train, query and evaluate word vectors.
 

@@ -17,7 +17,9 @@ def _check(count: int) -> None:
 @click.command(cls=Command, takes_words=True)
 @query_options
 @method_option
-def analogy(vectors: str, words: tuple[str, ...], n: int, limit: int | None, as_json: bool, quiet: bool, method: Method) -> None:
+def analogy(
+    vectors: str, words: tuple[str, ...], n: int, limit: int | None, as_json: bool, quiet: bool, method: Method
+) -> None:
     """Answer "A is to B as C is to what?".
 
     Without WORDS, read one query a line from standard input.

@@ -16,7 +16,15 @@ from w2v.cli.parsing import Command
 @click.option("--words", type=PATH, metavar="FILE", help="Keep only these words, listed one a line.")
 @encoding_option
 @click.option("--normalize", "--normalise", is_flag=True, help="Scale each vector to length 1.")
-def convert(vectors: str, output: str, limit: int | None, words: str | None, encoding: str | None, normalize: bool, **options: Any) -> None:
+def convert(
+    vectors: str,
+    output: str,
+    limit: int | None,
+    words: str | None,
+    encoding: str | None,
+    normalize: bool,
+    **options: Any,
+) -> None:
     """Write vectors in another format, or fewer of them.
 
     VECTORS may be in any of the formats, or a checkpoint or an RNN model. An npy or projector file
@@ -28,4 +36,6 @@ def convert(vectors: str, output: str, limit: int | None, words: str | None, enc
     """
     from w2v.vectors.converting import convert as convert_vectors
 
-    convert_vectors(vectors, output, format=chosen_format(options), limit=limit, words=words, encoding=encoding, normalize=normalize)
+    convert_vectors(
+        vectors, output, format=chosen_format(options), limit=limit, words=words, encoding=encoding, normalize=normalize
+    )

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from w2v.cli.options import PATH, encoding_option, json_option, limit_option, method_option, quiet_option, vectors_argument
+from w2v.cli.options import (
+    PATH,
+    encoding_option,
+    json_option,
+    limit_option,
+    method_option,
+    quiet_option,
+    vectors_argument,
+)
 from w2v.cli.parsing import Command, agreed
 from w2v.errors import W2VError
 from w2v.settings import TaskName
@@ -21,7 +29,9 @@ def _list_sets(ctx: click.Context, _param: click.Parameter, wanted: bool) -> Non
         from w2v.cli.printing import write_table
         from w2v.evaluation.catalog import published
 
-        write_table(["set", "task", "credit", "terms"], ((s.name, s.task, s.credit, s.terms) for s in published().values()))
+        write_table(
+            ["set", "task", "credit", "terms"], ((s.name, s.task, s.credit, s.terms) for s in published().values())
+        )
         ctx.exit()
 
 
@@ -50,7 +60,8 @@ def _sets_and_limit(sets: tuple[str, ...], limit: int | None, vectors: str) -> t
 
 def _enforce(gates: list[tuple[str, float]], scores: list["Record"]) -> None:
     failures = [
-        f"{record['set']} " + ("has no score" if record["score"] is None else f"scores {record['score']:.4f}, below {minimum:g}")
+        f"{record['set']} "
+        + ("has no score" if record["score"] is None else f"scores {record['score']:.4f}, below {minimum:g}")
         for name, minimum in gates
         for record in scores
         if name in ("", record["set"]) and (record["score"] is None or record["score"] < minimum)
@@ -62,24 +73,50 @@ def _enforce(gates: list[tuple[str, float]], scores: list["Record"]) -> None:
 @click.command(cls=Command)
 @vectors_argument
 @click.argument("sets", nargs=-1, type=PATH)
-@click.option("--list", is_flag=True, is_eager=True, expose_value=False, callback=_list_sets, help="List the published sets.")
+@click.option(
+    "--list", is_flag=True, is_eager=True, expose_value=False, callback=_list_sets, help="List the published sets."
+)
 @limit_option
 @method_option
 @click.option("--exact-case", is_flag=True, help="Do not fold upper and lower case together.")
-@click.option("--unknown", type=click.Choice(["skip", "wrong"]), default="skip", show_default=True, help="How items with an unknown word count.")
-@click.option("--compare", type=PATH, multiple=True, metavar="OTHER", help="Score these vectors too, on the items that all cover.")
+@click.option(
+    "--unknown",
+    type=click.Choice(["skip", "wrong"]),
+    default="skip",
+    show_default=True,
+    help="How items with an unknown word count.",
+)
+@click.option(
+    "--compare", type=PATH, multiple=True, metavar="OTHER", help="Score these vectors too, on the items that all cover."
+)
 @click.option("--task", type=click.Choice(get_args(TaskName)), help="What your sets are for.  [default: by layout]")
 @click.option("--column", metavar="NAME|N", help="The column of scores, where there are several.")
-@click.option("--prototypes", type=PATH, metavar="FILE", help="For preference: rows of verb, role, noun, count; or CoNLL-U.")
+@click.option(
+    "--prototypes", type=PATH, metavar="FILE", help="For preference: rows of verb, role, noun, count; or CoNLL-U."
+)
 @encoding_option
 @click.option("--errors", is_flag=True, help="List what was missed, after the scores.")
-@click.option("--min-score", "gates", multiple=True, callback=_parse_gates, metavar="[SET=]X", help="Fail if a set's score is below this fraction.")
+@click.option(
+    "--min-score",
+    "gates",
+    multiple=True,
+    callback=_parse_gates,
+    metavar="[SET=]X",
+    help="Fail if a set's score is below this fraction.",
+)
 @click.option("--plot", type=PATH, metavar="FILE", help="Draw the scores, as .png or .svg.")
 @json_option
 @quiet_option
 def evaluate(
-    vectors: str, sets: tuple[str, ...], compare: tuple[str, ...], errors: bool, gates: list[tuple[str, float]],
-    plot: str | None, as_json: bool, quiet: bool, **options: Any,
+    vectors: str,
+    sets: tuple[str, ...],
+    compare: tuple[str, ...],
+    errors: bool,
+    gates: list[tuple[str, float]],
+    plot: str | None,
+    as_json: bool,
+    quiet: bool,
+    **options: Any,
 ) -> None:
     """Score vectors on analogies, relatedness and other tasks.
 

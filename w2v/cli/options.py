@@ -47,12 +47,18 @@ def corpus_paths(corpus: tuple[str, ...], train: tuple[str, ...]) -> list[str]:
 
 corpus_arguments = bundle(
     click.argument("corpus", nargs=-1, type=PATH),
-    click.option("--train", "-train", type=PATH, multiple=True, metavar="FILE", help="The C tool's way to name a CORPUS."),
+    click.option(
+        "--train", "-train", type=PATH, multiple=True, metavar="FILE", help="The C tool's way to name a CORPUS."
+    ),
 )
 vectors_argument = click.argument("vectors", type=PATH)
-encoding_option = click.option("--encoding", metavar="NAME", help="The encoding of text that is not UTF-8 and has no BOM.")
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="The encoding of text that is not UTF-8 and has no BOM."
+)
 threads_option = click.option("--threads", "-threads", type=int, metavar="N", help="[default: the cores available]")
-temp_dir_option = click.option("--temp-dir", type=PATH, metavar="FOLDER", help="Where to spool the text, at 4 bytes a token.  [default: $TMPDIR]")
+temp_dir_option = click.option(
+    "--temp-dir", type=PATH, metavar="FOLDER", help="Where to spool the text, at 4 bytes a token.  [default: $TMPDIR]"
+)
 text_options = bundle(
     click.option("--lowercase", is_flag=True, help="Turn the text to lower case."),
     click.option("--tokenize", is_flag=True, help="Split punctuation from words, for raw prose."),
@@ -64,12 +70,29 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON L
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progress or notes.")
 progress_options = bundle(
     quiet_option,
-    click.option("--debug", "-debug", type=click.IntRange(min=0), metavar="0|1|2", help="0 is --quiet, 1 shows totals, 2 progress too.  [default: 2]"),
+    click.option(
+        "--debug",
+        "-debug",
+        type=click.IntRange(min=0),
+        metavar="0|1|2",
+        help="0 is --quiet, 1 shows totals, 2 progress too.  [default: 2]",
+    ),
 )
 limit_option = click.option("--limit", type=POSITIVE, metavar="N", help="Use only the first N vectors.  [default: all]")
-method_option = click.option("--method", type=click.Choice(get_args(Method)), default="add", show_default=True, help="Answer analogies by 3CosAdd, 3CosMul or PairDirection.")
+method_option = click.option(
+    "--method",
+    type=click.Choice(get_args(Method)),
+    default="add",
+    show_default=True,
+    help="Answer analogies by 3CosAdd, 3CosMul or PairDirection.",
+)
 format_options = bundle(
-    click.option("--format", "format_name", type=click.Choice(get_args(Format)), help="[default: binary for .bin, npy for .npy, projector for .tsv, else text]"),
+    click.option(
+        "--format",
+        "format_name",
+        type=click.Choice(get_args(Format)),
+        help="[default: binary for .bin, npy for .npy, projector for .tsv, else text]",
+    ),
     click.option("--binary", is_flag=True, help="Short for --format binary."),
     click.option("--text", is_flag=True, help="Short for --format text."),
 )
@@ -81,7 +104,12 @@ def run_options(defaults: type) -> Callable[[F], F]:
         setting(defaults, "--min-count", "-min-count", help="Leave out rarer words."),
         setting(defaults, "--max-vocab", type=int, help="Keep only the N commonest words."),
         setting(defaults, "--seed", help="With one thread, a seed always gives the same bytes."),
-        click.option("--checkpoint", type=PATH, metavar="FILE", help="Save here at intervals and on SIGTERM or Ctrl-C. The same command resumes."),
+        click.option(
+            "--checkpoint",
+            type=PATH,
+            metavar="FILE",
+            help="Save here at intervals and on SIGTERM or Ctrl-C. The same command resumes.",
+        ),
         setting(defaults, "--checkpoint-every", metavar="SECONDS", help="The interval."),
         text_options,
         progress_options,

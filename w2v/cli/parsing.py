@@ -22,14 +22,17 @@ class Command(click.Command):
     """Checks each option against whole names first, since Click would read `-out x` as `-o ut x`."""
 
     def __init__(self, *args: Any, takes_words: bool = False, **settings: Any) -> None:
-        super().__init__(*args, no_args_is_help=True, **{k: v for k, v in settings.items() if k != "no_args_is_help"})
+        super().__init__(*args, **settings)
+        self.no_args_is_help = True
         self._takes_words = takes_words
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         return super().parse_args(ctx, args if ctx.resilient_parsing else self._checked(ctx, args))
 
     def _checked(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = {name: p for p in self.get_params(ctx) if isinstance(p, click.Option) for name in p.opts + p.secondary_opts}
+        options = {
+            name: p for p in self.get_params(ctx) if isinstance(p, click.Option) for name in p.opts + p.secondary_opts
+        }
         rest, checked = args[::-1], []
         seen: dict[str | None, tuple[str, str]] = {}
         while rest and rest[-1] != "--":

@@ -4,7 +4,16 @@ from typing import Any
 
 import click
 
-from w2v.cli.options import PATH, POSITIVE, corpus_arguments, corpus_paths, output_option, progress_options, setting, text_options
+from w2v.cli.options import (
+    PATH,
+    POSITIVE,
+    corpus_arguments,
+    corpus_paths,
+    output_option,
+    progress_options,
+    setting,
+    text_options,
+)
 from w2v.cli.parsing import Command, given
 from w2v.settings import PhraseSettings
 
@@ -12,13 +21,32 @@ from w2v.settings import PhraseSettings
 @click.command(cls=Command)
 @corpus_arguments
 @output_option("CORPUS", "Where to write the joined text.")
-@click.option("--threshold", "-threshold", "thresholds", type=float, multiple=True, default=PhraseSettings.thresholds, show_default=True, metavar="X", help="Join pairs that score higher. Repeat it for more passes.")
+@click.option(
+    "--threshold",
+    "-threshold",
+    "thresholds",
+    type=float,
+    multiple=True,
+    default=PhraseSettings.thresholds,
+    show_default=True,
+    metavar="X",
+    help="Join pairs that score higher. Repeat it for more passes.",
+)
 @click.option("--passes", type=POSITIVE, metavar="N", help="Make N passes, repeating the last threshold.")
 @setting(PhraseSettings, "--min-count", "-min-count", help="Join no rarer words, and discount each pair by this.")
-@click.option("--table", type=PATH, metavar="FILE", help="Write each phrase, its count, its score and its pass; - prints them.")
+@click.option(
+    "--table", type=PATH, metavar="FILE", help="Write each phrase, its count, its score and its pass; - prints them."
+)
 @text_options
 @progress_options
-def phrase(corpus: tuple[str, ...], train: tuple[str, ...], thresholds: tuple[float, ...], passes: int | None, table: str | None, **options: Any) -> None:
+def phrase(
+    corpus: tuple[str, ...],
+    train: tuple[str, ...],
+    thresholds: tuple[float, ...],
+    passes: int | None,
+    table: str | None,
+    **options: Any,
+) -> None:
     """Join frequent pairs of words: new york becomes new_york.
 
     Each pass can double the length of a phrase.

@@ -40,7 +40,10 @@ def tab_separated(rows: Iterable[Sequence[str]]) -> Iterable[str]:
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)
-    return sum(0 if unicodedata.category(c) in ("Mn", "Me", "Cf") else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    return sum(
+        0 if unicodedata.category(c) in ("Mn", "Me", "Cf") else 1 + (unicodedata.east_asian_width(c) in "WF")
+        for c in text
+    )
 
 
 def write_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -22,7 +22,9 @@ END = "EXIT"  # as in the C tools
 query_options = bundle(
     vectors_argument,
     click.argument("words", nargs=-1),
-    click.option("-n", "--top", "n", type=POSITIVE, default=10, show_default=True, metavar="N", help="Answers to a query."),
+    click.option(
+        "-n", "--top", "n", type=POSITIVE, default=10, show_default=True, metavar="N", help="Answers to a query."
+    ),
     limit_option,
     json_option,
     quiet_option,
@@ -89,10 +91,15 @@ class Session:
                     rows.append(list(map(vectors.row, query)))
                     queries.append(query)
                 except W2VError as error:
-                    say(f"w2v: error: {error}" + f", in the query {' '.join(query)[:80]!r}" * isinstance(error, UsageError))
+                    say(
+                        f"w2v: error: {error}"
+                        + f", in the query {' '.join(query)[:80]!r}" * isinstance(error, UsageError)
+                    )
                     complete = False
             for start in range(0, len(rows), step):
-                self._print(queries[start : start + step], self.answer(vectors, rows[start : start + step]), named=named)
+                self._print(
+                    queries[start : start + step], self.answer(vectors, rows[start : start + step]), named=named
+                )
             if len(asked) < len(lines):
                 break
         return complete

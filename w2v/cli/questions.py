@@ -9,7 +9,9 @@ from w2v.cli.parsing import Command
 @click.command(cls=Command)
 @click.argument("tagged", nargs=-1, required=True, type=PATH)
 @output_option("SET", "Where to write the questions.")
-@click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True, metavar="N", help="Decides which pairs meet.")
+@click.option(
+    "--seed", type=click.IntRange(min=0), default=1, show_default=True, metavar="N", help="Decides which pairs meet."
+)
 @encoding_option
 @quiet_option
 def questions(tagged: tuple[str, ...], output: str, seed: int, encoding: str | None, quiet: bool) -> None:

@@ -49,7 +49,9 @@ class Reporter(Progress):
         if sys.stderr.isatty():
             from tqdm import tqdm
 
-            self._bar = tqdm(desc=stage, total=total, initial=done, unit=" words", unit_scale=True, leave=False, dynamic_ncols=True)
+            self._bar = tqdm(
+                desc=stage, total=total, initial=done, unit=" words", unit_scale=True, leave=False, dynamic_ncols=True
+            )
 
     def advance(self, stage: str, done: int, total: int | None = None, loss: float | None = None) -> None:
         if self._level < 2:
@@ -63,7 +65,15 @@ class Reporter(Progress):
         elif (now := monotonic()) - self._logged > LOG_INTERVAL:
             self._logged, speed = now, max(done - self._done_before, 1) / (now - self._started)
             details += [f"{timedelta(seconds=round((total - done) / speed))} left"] if total else []
-            say(", ".join([f"{stage}: {f'{done / total:.1%}' if total else f'{done:,} words'}", f"{speed:,.0f} words/s", *details]))
+            say(
+                ", ".join(
+                    [
+                        f"{stage}: {f'{done / total:.1%}' if total else f'{done:,} words'}",
+                        f"{speed:,.0f} words/s",
+                        *details,
+                    ]
+                )
+            )
 
     def epoch(self, record: dict[str, Any]) -> None:
         parts = ["Epoch {epoch}: loss {loss:.4f}, {words_per_second:,} words/s, {seconds:.1f} s".format(**record)]

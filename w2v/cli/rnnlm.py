@@ -6,13 +6,29 @@ from typing import Any
 
 import click
 
-from w2v.cli.options import PATH, POSITIVE, bundle, corpus_arguments, corpus_paths, encoding_option, json_option, output_option, quiet_option, run_options, setting, temp_dir_option, threads_option
+from w2v.cli.options import (
+    PATH,
+    POSITIVE,
+    bundle,
+    corpus_arguments,
+    corpus_paths,
+    encoding_option,
+    json_option,
+    output_option,
+    quiet_option,
+    run_options,
+    setting,
+    temp_dir_option,
+    threads_option,
+)
 from w2v.cli.parsing import Group, given
 from w2v.settings import UNKNOWN_PENALTY, RnnSettings, TextSettings
 
 option = partial(setting, RnnSettings)
 model_argument = click.argument("model", type=PATH)
-text_arguments = bundle(model_argument, click.argument("file", type=PATH, default="-"), encoding_option, threads_option, json_option)
+text_arguments = bundle(
+    model_argument, click.argument("file", type=PATH, default="-"), encoding_option, threads_option, json_option
+)
 
 
 @click.group(cls=Group)
@@ -26,13 +42,19 @@ def rnnlm() -> None:
 @rnnlm.command()
 @corpus_arguments
 @output_option("MODEL", "Where to write the model.")
-@click.option("--valid", "-valid", type=PATH, metavar="FILE", help="Text that steers the rate and the stop.  [default: a part of the corpus]")
+@click.option(
+    "--valid",
+    "-valid",
+    type=PATH,
+    metavar="FILE",
+    help="Text that steers the rate and the stop.  [default: a part of the corpus]",
+)
 @option("--hidden", "-hidden", help="Units in the state, and numbers in a word vector.")
 @option("--softmax", type=click.Choice(["classes", "full"]), help="classes is factored, and far faster.")
 @option("--activation", type=click.Choice(["sigmoid", "tanh"]), help="The hidden units' function.")
 @click.option("--carry-state", is_flag=True, help="Keep the state from line to line.")
 @option("--bptt", "-bptt", help="Steps that errors are taken back through.")
-@option("--dropout", type=float, help="The share of units dropped.  [default: by --hidden and the corpus's size]")
+@option("--dropout", type=float, help="The share of units dropped.")
 @option("--alpha", "-alpha", type=float, help="Initial learning rate.  [default: 0.1]")
 @option("--iter", "-iter", "--epochs", "epochs", help="The most epochs; the rate falls to 0 over them.")
 @option("--time-limit", type=float, metavar="SECONDS", help="Fit the training into this time.")
@@ -53,7 +75,9 @@ def train(corpus: tuple[str, ...], train: tuple[str, ...], **options: Any) -> No
 
 @rnnlm.command()
 @text_arguments
-@click.option("--carry-state/--reset-state", default=None, help="Keep or clear the state between lines.  [default: as trained]")
+@click.option(
+    "--carry-state/--reset-state", default=None, help="Keep or clear the state between lines.  [default: as trained]"
+)
 @temp_dir_option
 @quiet_option
 def test(model: str, file: str, as_json: bool, carry_state: bool | None, quiet: bool, **options: Any) -> None:
@@ -80,7 +104,15 @@ def test(model: str, file: str, as_json: bool, carry_state: bool | None, quiet: 
 @text_arguments
 @click.option("--nbest", is_flag=True, help="Each line starts with an ID, which is printed before its score.")
 @click.option("--per-word", is_flag=True, help="After the score, print each token and its own.")
-@click.option("--unknown-penalty", "penalty", type=float, default=UNKNOWN_PENALTY, show_default=True, metavar="X", help="An unknown word scores as <unk>, less this.")
+@click.option(
+    "--unknown-penalty",
+    "penalty",
+    type=float,
+    default=UNKNOWN_PENALTY,
+    show_default=True,
+    metavar="X",
+    help="An unknown word scores as <unk>, less this.",
+)
 def score(model: str, file: str, as_json: bool, nbest: bool, per_word: bool, penalty: float, **options: Any) -> None:
     """Print the log10 probability of each line.
 
@@ -95,7 +127,11 @@ def score(model: str, file: str, as_json: bool, nbest: bool, per_word: bool, pen
         return ({"id": line.label} if nbest else {}) | {"log10_probability": round(line.logs.sum(), 6)} | words
 
     def row(line: ScoredLine) -> list[str]:
-        words = [cell for token, log in zip(line.tokens, line.logs, strict=True) for cell in (token, f"{log:.6f}")] if per_word else []
+        words = (
+            [cell for token, log in zip(line.tokens, line.logs, strict=True) for cell in (token, f"{log:.6f}")]
+            if per_word
+            else []
+        )
         return [line.label] * nbest + [f"{line.logs.sum():.6f}", *words]
 
     settings = TextSettings(**options)
@@ -110,9 +146,25 @@ def score(model: str, file: str, as_json: bool, nbest: bool, per_word: bool, pen
 @model_argument
 @click.option("-n", "--lines", type=POSITIVE, default=10, show_default=True, metavar="N", help="Sentences to write.")
 @click.option("--prefix", default="", metavar="TEXT", help="Words that each starts with.")
-@click.option("--temperature", type=float, default=1.0, show_default=True, metavar="X", help="Lower is more predictable; 0 takes the likeliest word.")
-@click.option("--max-words", type=POSITIVE, default=200, show_default=True, metavar="N", help="Cut a sentence off after so many.")
-@click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True, metavar="N", help="The same seed gives the same text.")
+@click.option(
+    "--temperature",
+    type=float,
+    default=1.0,
+    show_default=True,
+    metavar="X",
+    help="Lower is more predictable; 0 takes the likeliest word.",
+)
+@click.option(
+    "--max-words", type=POSITIVE, default=200, show_default=True, metavar="N", help="Cut a sentence off after so many."
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    default=1,
+    show_default=True,
+    metavar="N",
+    help="The same seed gives the same text.",
+)
 def generate(model: str, lines: int, **options: Any) -> None:
     """Sample sentences from a model."""
     from w2v.cli.printing import tab_separated, write_lines

@@ -29,8 +29,12 @@ def _table(records: list[Record], n_vectors: int) -> None:
         if first["task"] != "relation" or first["section"] in (ALL, "training"):
             covered = " ".join(dict.fromkeys(f"{record['covered']:,}" for record in group))
             name, previous = first["set"] if first["set"] != previous else "", first["set"]
-            rows.append([name, first["section"], first["metric"], *map(_cell, group), f"{covered} / {first['total']:,}"])
-    headings = [" " + printable(r["vectors"]) for r in records[:n_vectors]] if n_vectors > 1 else [" score  95% interval"]
+            rows.append(
+                [name, first["section"], first["metric"], *map(_cell, group), f"{covered} / {first['total']:,}"]
+            )
+    headings = (
+        [" " + printable(r["vectors"]) for r in records[:n_vectors]] if n_vectors > 1 else [" score  95% interval"]
+    )
     write_table(["set", "section", "metric", *headings, ">covered"], rows)
 
 
@@ -55,7 +59,13 @@ def _notes(evaluation: Evaluation, n_vectors: int) -> Iterator[str]:
 
 
 def show(
-    evaluation: Evaluation, records: list[Record], misses: list[dict[str, str]] | None, n_vectors: int, *, as_json: bool, quiet: bool
+    evaluation: Evaluation,
+    records: list[Record],
+    misses: list[dict[str, str]] | None,
+    n_vectors: int,
+    *,
+    as_json: bool,
+    quiet: bool,
 ) -> None:
     """Print the scores, then any misses, then the rules and the credits."""
     if as_json:

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 @click.command(cls=Command, takes_words=True)
 @query_options
 @click.option("--sum", "summed", is_flag=True, help="Find the words nearest to the sum of several.")
-def similarity(vectors: str, words: tuple[str, ...], n: int, limit: int | None, as_json: bool, quiet: bool, summed: bool) -> None:
+def similarity(
+    vectors: str, words: tuple[str, ...], n: int, limit: int | None, as_json: bool, quiet: bool, summed: bool
+) -> None:
     """Find a word's nearest words, or the cosine of two.
 
     Without WORDS, read one query a line from standard input.

@@ -5,7 +5,17 @@ from typing import Any, get_args
 
 import click
 
-from w2v.cli.options import PATH, ZERO_OR_ONE, chosen_format, corpus_arguments, corpus_paths, format_options, output_option, run_options, setting
+from w2v.cli.options import (
+    PATH,
+    ZERO_OR_ONE,
+    chosen_format,
+    corpus_arguments,
+    corpus_paths,
+    format_options,
+    output_option,
+    run_options,
+    setting,
+)
 from w2v.cli.parsing import Command, agreed, given
 from w2v.settings import Model, TrainSettings
 
@@ -24,8 +34,14 @@ option = partial(setting, TrainSettings)
 @option("--alpha", "-alpha", type=float, help="Initial learning rate.  [default: 0.025 for skipgram, else 0.05]")
 @option("--sample", "-sample", help="Thin out words more frequent than this; 0 keeps all.")
 @option("--negative", "-negative", help="Noise words for each prediction; 0 for none.")
-@option("--negatives-per", type=click.Choice(["window", "pair"]), help="pair draws fresh noise every time, as the C tool does.")
-@click.option("--hs", "-hs", type=ZERO_OR_ONE, metavar="[0|1]", help="Add hierarchical softmax; alone with --negative 0.")
+@option(
+    "--negatives-per",
+    type=click.Choice(["window", "pair"]),
+    help="pair draws fresh noise every time, as the C tool does.",
+)
+@click.option(
+    "--hs", "-hs", type=ZERO_OR_ONE, metavar="[0|1]", help="Add hierarchical softmax; alone with --negative 0."
+)
 @click.option("--softmax", is_flag=True, help="Use the exact softmax, for small vocabularies.")
 @click.option("--positions", is_flag=True, help="cbow: learn a weight for each position in the window.")
 @option("--shift", help="ppmi: subtract the log of this.")

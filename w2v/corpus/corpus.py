@@ -40,9 +40,7 @@ class Scan:
     `unknown` if there is one, and are dropped otherwise. With `prune` off that is an error.
     """
 
-    def __init__(
-        self, name: str, settings: TextSettings, *, unknown: str | None = None, prune: bool = True
-    ) -> None:
+    def __init__(self, name: str, settings: TextSettings, *, unknown: str | None = None, prune: bool = True) -> None:
         self.name = name
         self.table = WordTable()
         self.ids = IdStream(settings.temp_dir)

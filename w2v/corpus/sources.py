@@ -7,10 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from w2v.errors import UsageError, W2VError
-from w2v.files.paths import StrPath, blaming, scheme, shown
+from w2v.files.paths import Paths, as_list, blaming, scheme, shown
 from w2v.files.reading import codec, is_plain_file, read_blocks
-
-Paths = StrPath | Sequence[StrPath]
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ def _walk(folder: str, seen: set[str]) -> Iterator[str]:
 def list_files(paths: Paths) -> list[str]:
     """Replace each folder by the files below it, in name order and without hidden ones."""
     files = []
-    for path in map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths):
+    for path in [os.fspath(path) for path in as_list(paths)]:
         if path != "-" and os.path.isdir(path):
             if not (found := list(_walk(path, set()))):
                 raise W2VError(f"{path}: the folder holds no files")

@@ -61,7 +61,10 @@ def recognize(path: Path) -> tuple[Published, str] | None:
 
 def is_whole(entry: Published, folder: Path) -> bool:
     """Tell whether a folder holds every file of a set, unchanged."""
-    return all((folder / file).is_file() and _digest(folder / file) in digests for file, digests in checksums()[entry.name].items())
+    return all(
+        (folder / file).is_file() and _digest(folder / file) in digests
+        for file, digests in checksums()[entry.name].items()
+    )
 
 
 def _download(entry: Published) -> Path:
@@ -86,7 +89,7 @@ def _download(entry: Published) -> Path:
         raise W2VError(f"{entry.name}: the download does not have the pinned SHA-256, so it was discarded") from None
     except OSError as error:
         raise W2VError(
-            f"{entry.name}: cannot download the set from {HOST} to {root} ({error.strerror or type(error).__name__}); "
+            f"{entry.name}: cannot download it from {HOST} to {root} ({error.strerror or type(error).__name__}); "
             f"with no network, set W2V_DATA to a folder that holds {entry.path}"
         ) from None
     return root / entry.path

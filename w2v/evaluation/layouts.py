@@ -1,9 +1,7 @@
 """Recognising a set's task from the shape of its table. docs/evaluation.md lists the layouts."""
 
 import re
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 from w2v.errors import W2VError, warn
@@ -11,6 +9,7 @@ from w2v.evaluation.analogy import Analogies, Question, questions_from_pairs
 from w2v.evaluation.categories import Categories
 from w2v.evaluation.prototypes import ROLES, role_in_name
 from w2v.evaluation.relatedness import Preferences, RatedPair, Relatedness
+from w2v.evaluation.set_table import CLASS_HEADINGS, Table, find_table
 from w2v.evaluation.synonyms import Choice, Synonyms
 from w2v.evaluation.task import Task
 from w2v.files.tables import Row, TextFile, to_number
@@ -18,104 +17,6 @@ from w2v.files.tables import Row, TextFile, to_number
 MAX_PAIRS = 1000  # in a list whose every two pairs make a question
 
 _PUBLISHED_SCORES = ("simlex999", "human (mean)")
-_CLASS = ("category", "class", "label", "cluster")
-_HEADING = re.compile(
-    r"|[a-d]\*?|\d|id|index|type|section|stem|item|question|target|expected|correct|right|"
-    r"(word|w|choice|option|answer|wrong|distractor|candidate)[ _]?[\da-e]?|" + "|".join(_CLASS)
-)
-
-
-@dataclass
-class Table:
-    """A file's rows under one delimiter, without its title, its header and any column of row numbers."""
-
-    file: TextFile
-    delimiter: str
-    header: list[str]
-    rows: list[Row]
-    sections: list[str]  # of each row, from the ": name" lines
-    numeric: list[bool]  # of each column
-    title: list[Row]
-
-    @property
-    def width(self) -> int:
-        return len(self.numeric)
-
-    def column(self, index: int) -> list[str]:
-        return [row.cells[index] for row in self.rows if index < len(row.cells)]
-
-    def require(self, row: Row, width: int, expected: str) -> list[str]:
-        if len(row.cells) != width or not all(row.cells):
-            raise self.file.malformed(row, expected)
-        return row.cells
-
-
-def _is_section(row: Row) -> bool:
-    return row.cells[0] == ":" or row.cells[0].startswith(": ") or (row.cells[0][:1] == ":" and len(row.cells) == 1)
-
-
-def _is_header(cells: list[str], numeric: list[bool]) -> bool:
-    if any(numeric[1:]):  # it has a name, not a damaged number, where the first score should be
-        name = "".join(cells[numeric.index(True, 1) :][:1]).lower()
-        return len(cells) >= len(numeric) and name[:1].isalpha() and name not in ("na", "n/a", "nan", "inf", "null")
-    names = [cell.lower() for cell in cells]
-    return len(cells) == len(numeric) and all(map(_HEADING.fullmatch, names)) and max(map(len, names)) > 1
-
-
-def _count_preamble(rows: list[Row], numeric: list[bool], delimiter: str) -> tuple[int, bool]:
-    """Count the rows before the data, and tell whether the last of them is a header."""
-    count = 0
-    for i, row in enumerate(rows[:-1][:8]):
-        if _is_header(row.cells, numeric) and not _is_header(rows[i + 1].cells, numeric):
-            return i + 1, True
-        if _is_section(row):
-            return i, False
-        fits = [to_number(cell) is not None for cell in row.cells][:3] == numeric[:3]
-        is_prose = len(row.cells) > len(numeric) + 1 if delimiter == " " else len(row.cells) == 1
-        if fits and any(numeric):
-            break
-        if (is_prose and count == i) or (len(row.cells) != len(numeric) and rows[i + 1].line > row.line + 1):
-            count = i + 1
-    starts_sections = next((i for i, row in enumerate(rows[:8]) if _is_section(row)), None)
-    return count if starts_sections is None else starts_sections, False
-
-
-def _table(file: TextFile, delimiter: str) -> Table:
-    rows = file.rows(delimiter)
-    sample = [row.cells for row in rows[:2000] if not _is_section(row)]
-    widths = Counter(map(len, sample))
-    width = max(widths, key=lambda width: (widths[width], width), default=0)
-    usual = [cells for cells in sample if len(cells) == width]
-    numeric = [2 * sum(to_number(cells[i]) is not None for cells in usual) >= len(usual) for i in range(width)]
-    skipped, has_header = _count_preamble(rows, numeric, delimiter)
-    if not has_header and any(len(row.cells) == width for row in rows[:skipped]) and not any(numeric):
-        skipped = 0  # questions before the first section
-    table = Table(file, delimiter, [], [], [], numeric, rows[: skipped - has_header])
-    if has_header:
-        table.header = [cell.lower() for cell in rows[skipped - 1].cells]
-    section = ""
-    for row in rows[skipped:]:
-        if _is_section(row):
-            section = " ".join(row.cells).lstrip(": ")
-        else:
-            table.rows.append(row)
-            table.sections.append(section)
-    _drop_identifiers(table)
-    return table
-
-
-def _drop_identifiers(table: Table) -> None:
-    """Remove a first column of row numbers or identifiers such as q17."""
-    firsts = table.column(0)
-    named = table.header[:1] in ([""], ["id"], ["index"], ["unnamed: 0"])
-    serial = table.width > 3 and all(re.search(r"\d$", cell) for cell in firsts[1:]) and len(set(firsts)) == len(firsts) > 2
-    if not named and not (serial and not any(table.sections) and not table.numeric[2]):
-        return
-    if not table.header and not re.search(r"\d$", firsts[0]):
-        table.header = [cell.lower() for cell in table.rows.pop(0).cells]
-        del table.sections[0]
-    table.header, table.numeric = table.header[1:], table.numeric[1:]
-    table.rows = [Row(line, cells[1:]) for line, cells in table.rows]
 
 
 def _score_column(table: Table, column: str | None) -> int:
@@ -183,18 +84,21 @@ def _pair_list(table: Table) -> Analogies:
 
 def _class_column(table: Table) -> int | None:
     """Find the column of classes, by its name or because its values recur."""
-    if named := [i for i, name in enumerate(table.header) if name in _CLASS]:
+    if named := [i for i, name in enumerate(table.header) if name in CLASS_HEADINGS]:
         return named[0]
     distinct = [len(set(table.column(i))) for i in (0, 1)]
     return distinct.index(min(distinct)) if 2 * min(distinct) <= max(distinct) else None
 
 
+def _lacks_only_its_word(table: Table, row: Row) -> bool:
+    """AP and BLESS end each class with such a row, which is not a row cut short."""
+    return len(row.cells) == 1 and table.file.lines[row.line - 1].rstrip(' "').endswith(table.delimiter)
+
+
 def _categories(table: Table) -> Categories:
     if table.width != 2 or (index := _class_column(table)) is None:
         raise W2VError(f"{table.file.name}: expected two columns, headed `word` and `category`")
-    # AP and BLESS end each class with a row whose word is empty, which is not a row cut short.
-    lines = table.file.lines
-    rows = [row for row in table.rows if index or len(row.cells) > 1 or not lines[row.line - 1].rstrip(' "').endswith(table.delimiter) and not lines[row.line - 1].endswith(table.delimiter)]
+    rows = [row for row in table.rows if index or not _lacks_only_its_word(table, row)]
     cells = (table.require(row, 2, "a word and its class") for row in rows)
     return Categories((pair[1 - index], pair[index]) for pair in cells)
 
@@ -204,7 +108,11 @@ def _synonyms(table: Table) -> Synonyms:
     for row in table.rows:
         width = len(row.cells) if table.delimiter == "|" else table.width
         cells = table.require(row, max(width, 3), "a stem, the right choice and the wrong ones")
-        stem, right = (table.header.index(name) for name in ("question", "answer")) if {"question", "answer"} <= set(table.header) else (0, 1)
+        stem, right = (
+            (table.header.index(name) for name in ("question", "answer"))
+            if {"question", "answer"} <= set(table.header)
+            else (0, 1)
+        )
         wrong = [cell for i, cell in enumerate(cells) if i not in (stem, right) and cell != cells[right]]
         choices.append(Choice(cells[stem], cells[right], wrong))
     return Synonyms(choices)
@@ -214,12 +122,16 @@ def _guess_task(table: Table) -> str | None:
     if any(table.numeric[2:]) and not any(table.sections):
         return "relatedness" if _role_column(table) is None else "preference"
     if any(table.numeric):
-        return "categorization" if table.width == 2 and set(table.header) & set(_CLASS) else None
+        return "categorization" if table.width == 2 and set(table.header) & set(CLASS_HEADINGS) else None
     if any(table.sections) or "word3" in table.header or re.match(r"[IDEL]\d\d \[", Path(table.file.name).name):
         return "analogy" if table.width in (2, 4, 5) else None
     if table.width == 2:
         return None if _class_column(table) is None else "categorization"
-    if table.delimiter == "|" or {"question", "stem"} & set(table.header) or (table.width > 4 and table.delimiter != " "):
+    if (
+        table.delimiter == "|"
+        or {"question", "stem"} & set(table.header)
+        or (table.width > 4 and table.delimiter != " ")
+    ):
         return "synonym"
     return "analogy" if table.width == 4 else None
 
@@ -234,14 +146,14 @@ def read_table(file: TextFile, task: str | None, column: str | None) -> Task:
         "synonym": _synonyms,
     }
     for delimiter in file.delimiters():
-        table = _table(file, delimiter)
+        table = find_table(file, delimiter)
         if not table.rows or table.width < 2:
             continue
         chosen = task or _guess_task(table)
         is_rated = chosen in ("relatedness", "preference")
         if chosen in builders and is_rated == any(table.numeric[2:]):
-            if table.title:
-                warn(f"{file.name}: took line {table.title[0].line} for a title: {file.lines[table.title[0].line - 1][:50]!r}")
+            for row in table.title[:1]:
+                warn(f"{file.name}: took line {row.line} for a title: {file.lines[row.line - 1][:50]!r}")
             return builders[chosen](table)
     cause = "the file is empty" if not "".join(file.lines).strip() else "its layout fits no task"
     if task and any(file.lines):

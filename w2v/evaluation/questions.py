@@ -53,12 +53,12 @@ def _read_tagged(path: StrPath, encoding: str | None) -> Iterator[Tagged]:
     tokens = [token for line in first for token in line.split()]
     slashed = 2 * sum("/" in token for token in tokens) > len(tokens)
     for number, line in enumerate(chain(first, lines), 1):
-        fields = line.split()
-        pairs = [field.rpartition("/")[::2] for field in fields] if slashed else [(" ".join(fields[:-1]), *fields[-1:])]
-        if fields and (not all(map(all, pairs)) or (not slashed and len(fields) > 2 and "\t" not in line)):
+        fields = line.split("\t") if "\t" in line.strip() and not slashed else line.split()
+        pairs = [field.rpartition("/")[::2] for field in fields] if slashed else [fields] * bool(fields)
+        if not all(len(pair) == 2 and all(pair) for pair in pairs):
             expected = "word/TAG" if slashed else "a word and its tag"
             raise W2VError(f"{shown(path)}: line {number}: expected {expected}, not {line[:70]!r}")
-        yield from ((word, tag, "") for word, tag in pairs if fields)
+        yield from ((word, tag.strip(), "") for word, tag in pairs)
 
 
 def _count_forms(tokens: Iterable[Tagged]) -> Counter[Tagged]:
@@ -110,7 +110,12 @@ def _questions(pairs: list[tuple[str, str]], generator: random.Random) -> list[s
     partners = [[other for other in pairs if not {*other} & {*pair}] for pair in pairs]
     for others in partners:
         generator.shuffle(others)
-    matches = ((*pair, *others[turn]) for turn in range(len(pairs)) for pair, others in zip(pairs, partners, strict=True) if turn < len(others))
+    matches = (
+        (*pair, *others[turn])
+        for turn in range(len(pairs))
+        for pair, others in zip(pairs, partners, strict=True)
+        if turn < len(others)
+    )
     return [line for a, b, c, d in islice(matches, QUESTIONS // 2) for line in (f"{a} {b} {c} {d}", f"{b} {a} {d} {c}")]
 
 

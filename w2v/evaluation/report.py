@@ -1,6 +1,5 @@
 """Scoring one or several sets of vectors on some sets, as plain records."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NotRequired, TypedDict, get_args
@@ -14,7 +13,7 @@ from w2v.evaluation.prototypes import Prototypes
 from w2v.evaluation.set_files import SetReader
 from w2v.evaluation.statistics import p_value
 from w2v.evaluation.task import ALL, Measure, Rules, Task
-from w2v.files.paths import StrPath
+from w2v.files.paths import Paths, StrPath, as_list
 from w2v.settings import Method, TaskName
 from w2v.vectors.loading import load
 from w2v.vectors.search import check_method
@@ -53,7 +52,7 @@ class Evaluation:
     @classmethod
     def of(
         cls,
-        sets: StrPath | Sequence[StrPath] = (),
+        sets: Paths = (),
         *,
         limit: int | None = None,
         method: Method = "add",
@@ -73,7 +72,7 @@ class Evaluation:
         if limit is not None and limit < 1:
             raise UsageError(f"--limit must be at least 1, not {limit}")
         reader = SetReader(task, column, encoding)
-        sources = [sets] if isinstance(sets, str | os.PathLike) else sets or catalog.DEFAULT_SETS
+        sources = as_list(sets) or catalog.DEFAULT_SETS
         tasks = [found for source in sources for found in reader.read(source)]
         if prototypes and all(found.task != "preference" for found in tasks):
             raise UsageError("--prototypes needs a preference set; mark your own with --task preference")
@@ -142,7 +141,7 @@ def main_scores(records: Sequence[Record]) -> list[Record]:
 
 def evaluate(
     vectors: Vectors | StrPath,
-    sets: StrPath | Sequence[StrPath] = (),
+    sets: Paths = (),
     *,
     compare: Sequence[Vectors | StrPath] = (),
     limit: int | None = None,

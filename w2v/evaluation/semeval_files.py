@@ -27,7 +27,11 @@ def relation_of(path: Path) -> str:
 
 def _paradigms(near: Path) -> dict[str, list[Pair]]:
     """Read the package's list, which has typos, from beside the ratings or else from the named set."""
-    places = (found for folder in near.resolve().parents[:4] for found in (folder / PARADIGMS, *folder.glob(f"SemEval*/{PARADIGMS}")))
+    places = (
+        found
+        for folder in near.resolve().parents[:4]
+        for found in (folder / PARADIGMS, *folder.glob(f"SemEval*/{PARADIGMS}"))
+    )
     path = next((place for place in places if place.exists()), None) or catalog.locate("semeval") / PARADIGMS
     paradigms = {}
     for line in TextFile.read(path).lines:

@@ -60,9 +60,9 @@ def _read_json_lines(file: TextFile) -> Iterator[Choice]:
         except (ValueError, RecursionError):
             record = None
         match record:
-            case {"item": str(stem), "candidate_answers": list(choices), "label": int(label)} if (
-                0 <= label < len(choices) and all(isinstance(choice, str) for choice in choices)
-            ):
+            case {"item": str(stem), "candidate_answers": list(choices), "label": int(label)} if 0 <= label < len(
+                choices
+            ) and all(isinstance(choice, str) for choice in choices):
                 yield Choice(stem, choices.pop(label), choices)
             case _:
                 raise file.malformed(Row(number, []), "JSON with item, candidate_answers and label")
@@ -128,7 +128,11 @@ class SetReader:
         files = sorted(file for file in path.rglob("*") if file.is_file() and not _NOT_A_SET.fullmatch(file.name))
         if not files:
             raise W2VError(f"{path}: the folder holds no sets")
-        whole = (e for e in catalog.published().values() if len(catalog.checksums()[e.name]) > 1 and catalog.is_whole(e, path))
+        whole = (
+            e
+            for e in catalog.published().values()
+            if len(catalog.checksums()[e.name]) > 1 and catalog.is_whole(e, path)
+        )
         entry = next(whole, None)
         if (merged := self._as_one_set(path, files, entry)) is not None:
             yield _label(merged, entry.name if entry else str(path), entry)
@@ -141,7 +145,11 @@ class SetReader:
         """Read a folder whose files are the sections of one set."""
         related = [file for file in files if relation_of(file)]
         distinct = len({relation_of(file) for file in related}) == len(related)
-        if related and distinct and (len(related) == len(files) or (folder / PARADIGMS).exists() or (folder / "Phase2Answers").exists()):
+        if (
+            related
+            and distinct
+            and (len(related) == len(files) or (folder / PARADIGMS).exists() or (folder / "Phase2Answers").exists())
+        ):
             return read_relations(related)
         task = self.task or (entry.task if entry else None)
         if task == "analogy" or all(re.match(r"[IDEL]\d\d \[", file.name) for file in files):

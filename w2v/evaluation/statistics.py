@@ -34,7 +34,7 @@ def proportion(hits: Flags) -> Estimate | None:
     share = float(hits.mean())
     centre, reach = share + Z**2 / (2 * n), Z * math.sqrt(share * (1 - share) / n + Z**2 / (4 * n**2))
     low, high = ((centre + sign * reach) / (1 + Z**2 / n) for sign in (-1, 1))
-    return Estimate(share, max(0.0, min(low, share)), min(1.0, max(high, share)), hits - share)
+    return Estimate(share, max(0.0, min(low, share)), min(1.0, max(high, share)), hits.astype(np.float64) - share)
 
 
 def _around(score: float, influence: Doubles, lowest: float) -> Estimate:

@@ -2,15 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from w2v.errors import W2VError, missing_extra
 
 StrPath = str | os.PathLike[str]
+Paths = StrPath | Sequence[StrPath]
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 NETWORK_TIMEOUT = 120  # seconds of silence from a server
+
+
+def as_list(paths: Paths) -> list[StrPath]:
+    """Take one path or several."""
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
 
 def scheme(path: StrPath) -> str:

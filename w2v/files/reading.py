@@ -180,4 +180,6 @@ def printable(text: str, *, keep_bytes: bool = False) -> str:
     if text.isprintable():
         return text
     text = text if keep_bytes else to_bytes(text).decode("utf-8", "backslashreplace")
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]", lambda match: ascii(match[0])[1:-1], text)
+    return re.sub(
+        r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]", lambda match: ascii(match[0])[1:-1], text
+    )

@@ -1,27 +1,19 @@
-"""Chooses the build of w2v/_core.pyx that suits this CPU."""
+"""`core` is the build of w2v/_core.pyx that suits this CPU, or the one that W2V_KERNEL forces."""
 
 import os
-from functools import cache
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
 from w2v.errors import UsageError
 
+__all__ = ["SUPPORTED", "VARIANT", "core"]
 
-def supported() -> list[str]:
-    """Name the variants that this CPU can run, best last."""
-    return import_module("w2v.kernels._baseline").supported_variants()
+SUPPORTED: list[str] = import_module("w2v.kernels._baseline").supported_variants()
+VARIANT = os.environ.get("W2V_KERNEL") or SUPPORTED[-1]
+if VARIANT not in SUPPORTED:
+    raise UsageError(f"W2V_KERNEL={VARIANT}: this CPU can run {', '.join(SUPPORTED)}")
 
-
-def variant() -> str:
-    """Name the variant in use: the best one, or the one that W2V_KERNEL forces."""
-    name = os.environ.get("W2V_KERNEL") or supported()[-1]
-    if name not in supported():
-        raise UsageError(f"W2V_KERNEL={name}: this CPU can run {', '.join(supported())}")
-    return name
-
-
-@cache
-def core() -> Any:
-    """Import the kernels; w2v/_core.pyi describes them."""
-    return import_module(f"w2v.kernels._{variant()}")
+if TYPE_CHECKING:
+    from w2v import _core as core
+else:
+    core = import_module(f"w2v.kernels._{VARIANT}")

@@ -1,6 +1,14 @@
 # The RNN's work between its matrix products, and sparse updates for the models that run on BLAS.
 # A matrix here is rows of whole vectors.
 
+cimport cython
+from libc.math cimport INFINITY, logf, sqrtf
+from libc.stdint cimport int32_t, int64_t
+
+import numpy as np
+
+from w2v.arrays import aligned_zeros
+
 
 def activate(float[:, ::1] sums, float[:, ::1] inputs, const int32_t[::1] words, float gain, float[:, ::1] states):
     """Set states = 2 * sigmoid(gain * (inputs + sums)) - 1, without `sums` where the word is 0, a line's start."""

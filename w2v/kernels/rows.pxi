@@ -2,6 +2,11 @@
 # seldom meet in a row, and a lost update is noise to SGD. They would meet all the time in the
 # commonest rows, so each thread trains a copy of those and now and then adds its change to the matrix.
 
+cimport cython
+from libc.stdint cimport int64_t
+
+from w2v.arrays import aligned_zeros
+
 
 @cython.final
 cdef class Rows:

@@ -1,5 +1,7 @@
 # Keeping the best rows for many queries, from their words' cosines to a slab of the vocabulary.
 
+from libc.stdint cimport int64_t
+
 cdef enum:
     RUN = 256  # rows scored before any is compared with the best so far
 

@@ -1,5 +1,7 @@
 # Arithmetic on vectors of LANES floats. Cython takes `vec` for a float, and so passes its operators to C.
 
+from libc.math cimport M_LN2
+
 cdef extern from "simd.h" nogil:
     enum: LANES
     ctypedef float vec

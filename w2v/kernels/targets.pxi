@@ -1,5 +1,10 @@
 # What a centre word is scored against: itself and noise words, its path in a tree, or both.
 
+cimport cython
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+
+import numpy as np
+
 cdef enum:
     REUSE = 10  # windows that one noise word serves, at most
     SPACING = 11  # windows between those, so that they seldom share a context word

@@ -5,6 +5,10 @@
 # registers. Many tiles are scored, then all turned into steps, then all applied: one tile alone would
 # leave the core waiting on the sigmoid.
 
+from libc.math cimport M_LN2, log
+from libc.stdint cimport int64_t, uint32_t
+from libc.string cimport memcpy
+
 cdef enum:
     WIDTH = 6
     TILE_FLOATS = 16  # 2 * WIDTH, rounded up to whole vectors

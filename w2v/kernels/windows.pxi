@@ -1,5 +1,14 @@
 # From a block of the id stream to the windows that are trained.
 
+cimport cython
+from libc.errno cimport EIO, errno
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from posix.unistd cimport pread
+
+import os
+
+import numpy as np
+
 cdef enum:
     MARGIN = 16  # tokens read on each side of a block, for each word of the window
 

@@ -1,5 +1,12 @@
 # Skip-gram and CBOW: one thread's walk over the windows of a block.
 
+cimport cython
+from libc.stdint cimport int32_t, int64_t, uint64_t
+
+import numpy as np
+
+from w2v.arrays import aligned_zeros
+
 cdef enum:
     AHEAD = 3  # windows between a row's prefetch and its use
     QUEUE = 8  # tiles that skip-gram scores before it updates any

@@ -100,7 +100,7 @@ class Softmax(BatchedLearner):
 
         errors = slopes @ outputs
         outputs += slopes.T @ (hidden * np.float32(rate))
-        core().add_rows(self._inputs, source_ids, errors[source_of], rate)  # CBOW gives each the whole error
+        core.add_rows(self._inputs, source_ids, errors[source_of], rate)  # CBOW gives each the whole error
         return Tally(float(loss), len(target_ids))
 
 
@@ -120,7 +120,9 @@ class CollobertWeston(BatchedLearner):
         super().__init__(corpus, settings, 6 * fan_in * (hidden + 30), fixed=True)
         random = np.random.default_rng(settings.seed)
         self._inputs = uniform_matrix(n_words, settings.size, CW_INIT, random)
-        self._weights = uniform_matrix(hidden * slots, settings.size, 1 / math.sqrt(fan_in), random).reshape(hidden, slots, -1)
+        self._weights = uniform_matrix(hidden * slots, settings.size, 1 / math.sqrt(fan_in), random).reshape(
+            hidden, slots, -1
+        )
         self._bias = np.zeros(hidden, np.float32)
         self._readout = (random.choice([-1, 1], hidden) / math.sqrt(hidden)).astype(np.float32)
         self.tensors = {"input": self._inputs[:, : settings.size], "weights": self._weights[:, :, : settings.size]}
@@ -146,16 +148,17 @@ class CollobertWeston(BatchedLearner):
             changes = (net @ flat).reshape(len(wrong), windows.shape[1], -1)
             away = lower_false @ self._weights[:, middle]
             changes[:, middle] += away
-            dense_rate = np.float32(rate * CW_DENSE)
+            dense_rate = np.float32(rate * DENSE_RATE)
             flat += (net.T * dense_rate) @ inputs[wrong].reshape(len(wrong), -1)
             self._weights[:, middle] -= (lower_false.T * dense_rate) @ swaps[wrong]
             self._bias += dense_rate * net.sum(axis=0)
             self._readout += dense_rate * contrast[wrong].sum(axis=0)
-            core().add_rows(self._inputs, windows[wrong].ravel(), changes.reshape(-1, changes.shape[2]), rate)
-            core().add_rows(self._inputs, impostors[wrong], away, -rate)
+            core.add_rows(self._inputs, windows[wrong].ravel(), changes.reshape(-1, changes.shape[2]), rate)
+            core.add_rows(self._inputs, impostors[wrong], away, -rate)
         return Tally(float(losses.sum()), len(windows))
 
 
 import os
+
 CW_INIT = float(os.environ.get("CWI", 0.05))
-CW_DENSE = float(os.environ.get("CWD", 0.01))
+DENSE_RATE = float(os.environ.get("CWD", 0.01))

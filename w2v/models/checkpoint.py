@@ -36,7 +36,7 @@ def _fingerprint(corpus: Corpus, team: Team) -> dict[str, int]:
     for length, plain, weighted in team.gather((len(corpus.ids), *corpus.ids.moments())):
         checksum += weighted + tokens * plain
         tokens += length
-    checksum += zlib.crc32(corpus.vocabulary.counts, zlib.crc32(to_bytes("\n".join(corpus.vocabulary.words))))
+    checksum += zlib.crc32(corpus.vocabulary.counts.data, zlib.crc32(to_bytes("\n".join(corpus.vocabulary.words))))
     return {"tokens": tokens, "words": len(corpus.vocabulary), "checksum": checksum % 2**64}
 
 

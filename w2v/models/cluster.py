@@ -43,7 +43,6 @@ class Cluster(Team):
         self._mpi: Any = MPI
         self._world = MPI.COMM_WORLD
         self.rank, self.size = self._world.rank, self._world.size
-        self.bytes_sent = 0
 
     def __exit__(self, *exception: object) -> None:
         if exception[1] is not None and self.size > 1:
@@ -84,7 +83,7 @@ class Cluster(Team):
         require_memory(2.2 * sum(tensor.nbytes for tensor in learner.tensors.values()), "a rank of --mpi")
         self._bases = {name: np.array(tensor) for name, tensor in learner.tensors.items()}  # as last agreed
         for name, base in self._bases.items():
-            for part in slabs(*base.shape, 1 << 24):
+            for part in slabs(len(base), base.shape[1], 1 << 24):
                 self._world.Bcast(base[part])
             learner.tensors[name][...] = base
         tokens = sum(self.gather(len(learner.corpus.ids)))
@@ -117,7 +116,9 @@ class Cluster(Team):
             message[:, :-1], message[:, -1] = own, np.einsum("ij,ij->i", own, own)
             self._wait(self._world.Iallreduce(self._mpi.IN_PLACE, message))
             self.bytes_sent += message.nbytes
-            change = message[:, :-1] * self._shares(message, self._loads[name][part] * self._waited[name][part])[:, None]
+            change = (
+                message[:, :-1] * self._shares(message, self._loads[name][part] * self._waited[name][part])[:, None]
+            )
             base[part] += change
             live[part] += np.subtract(change, own, out=own)  # what the threads did meanwhile stays
         self._waited[name][:n_rows] = 0
@@ -127,5 +128,11 @@ class Cluster(Team):
         by_agreement = message[:, -1] / (np.einsum("ij,ij->i", sums, sums) + 1e-30)
         by_load = SAFE_LOAD / (loads + 1e-30)
         mode = os.environ.get("MODE", "max")
-        both = np.maximum(by_agreement, by_load) if mode == "max" else by_load if mode == "load" else np.maximum(np.sqrt(by_agreement), by_load)
+        both = (
+            np.maximum(by_agreement, by_load)
+            if mode == "max"
+            else by_load
+            if mode == "load"
+            else np.maximum(np.sqrt(by_agreement), by_load)
+        )
         return np.clip(both, 1 / self.size, 1).astype(np.float32)

@@ -87,7 +87,15 @@ def factorize(matrix: Any, settings: TrainSettings, name: str) -> Floats:
         with ThreadPoolExecutor(settings.thread_count) as pool, blas_threads(settings.thread_count):
             operator = _threaded(matrix, pool, settings.thread_count)
             import os
-            left, values, _ = svds(operator, size, tol=float(os.environ.get("TOL", 0.1)), solver=os.environ.get("SOLVER", "propack"), return_singular_vectors="u", random_state=np.random.default_rng(settings.seed))
+
+            left, values, _ = svds(
+                operator,
+                size,
+                tol=float(os.environ.get("TOL", 0.1)),
+                solver=os.environ.get("SOLVER", "propack"),
+                return_singular_vectors="u",
+                random_state=np.random.default_rng(settings.seed),
+            )
     order = np.argsort(-values, kind="stable")[:size]
     left, values = left[:, order], values[order]
     signs = np.sign(left[np.abs(left).argmax(axis=0), np.arange(size)])

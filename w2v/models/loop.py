@@ -48,10 +48,10 @@ class Loop:
         self._epoch_words = sum(team.gather(length))
         self._workers = [learner.worker() for _ in range(min(settings.thread_count, self._schedule.n_jobs))]
         self._lock = threading.Lock()
-        self._saved_at = perf_counter()
+        self._saved_at, self._words_trained = perf_counter(), 0
 
     def run(self, finish: Callable[[int], T]) -> T:
-        """Train, call `finish` with the number of predictions to write the result, and only then mark the checkpoint complete."""
+        """Train, have `finish(predictions made)` write the result, and only then mark the checkpoint complete."""
         limit = blas_threads(1) if self._learner.uses_blas else nullcontext()
         try:
             with limit, ThreadPoolExecutor(len(self._workers) or 1) as self._pool:
@@ -61,6 +61,9 @@ class Loop:
                     else:
                         self._conclude_epoch()
             self._check_weights()
+            if self._team.size > 1 and self._words_trained:
+                volume = self._team.bytes_sent / self._words_trained
+                self._progress.note(f"Each rank exchanged {volume:.1f} MB for each million words of the corpus trained")
             try:
                 result = finish(self._place.earlier_predictions)
             except W2VError:  # a full disk need not cost the training
@@ -124,6 +127,7 @@ class Loop:
             future.result()
         self._report(place)
         loss, predictions, words = np.sum(team.gather((self._loss, self._predictions, self._words)), axis=0)
+        self._words_trained += int(words)
         self._place = replace(
             place,
             fraction=self._next_job / n_jobs if paused else goal,
@@ -196,5 +200,7 @@ class Loop:
         with HeldSignals():
             goes_on = self._learner.conclude(record) and self._learner.note_time(seconds)
             finished = place.epoch + 1 == self._schedule.epochs or not goes_on
-            self._place = Place(place.epoch + 1, earlier_seconds=seconds, earlier_predictions=predictions, finished=finished)
+            self._place = Place(
+                place.epoch + 1, earlier_seconds=seconds, earlier_predictions=predictions, finished=finished
+            )
         self._progress.epoch(record)

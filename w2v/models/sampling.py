@@ -1,7 +1,5 @@
 """The distributions that word2vec draws from: subsampling, windows and noise."""
 
-from typing import Any
-
 import numpy as np
 
 from w2v.arrays import Doubles, Longs
@@ -41,8 +39,8 @@ class WindowSampler:
         # A small corpus gets small blocks, so that it is shuffled and its rate falls smoothly.
         self.block = int(np.clip(counts.sum() // 64, 64, BLOCK))
 
-    def planner(self) -> Any:
-        return core().Windows(self._ids.descriptor, len(self._ids), self.block, self._keep, *self._shape)
+    def planner(self) -> core.Windows:
+        return core.Windows(self._ids.descriptor, len(self._ids), self.block, self._keep, *self._shape)
 
     def blocks_per_job(self, operations_per_window: float, threads: int) -> int:
         """Size the jobs so that Python's share is small, signals are seen soon, and all threads get some."""

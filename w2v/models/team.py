@@ -15,6 +15,7 @@ class Team:
     rank = 0
     size = 1
     rounds = 1  # exchanges in an epoch
+    bytes_sent = 0  # by this rank, in exchanges
 
     @property
     def leads(self) -> bool:

@@ -1,6 +1,5 @@
 """`w2v train`: from text to saved vectors, by any model."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
@@ -9,13 +8,13 @@ from typing import Any, Concatenate, ParamSpec
 import numpy as np
 
 from w2v.arrays import Floats
+from w2v.corpus._tokenizer import WordTable
 from w2v.corpus.corpus import Corpus, Scan
-from w2v.corpus.sources import Paths, describe, list_files, share_of
+from w2v.corpus.sources import describe, list_files, share_of
 from w2v.corpus.vocabulary import Vocabulary, number, read_counts, select, spell
 from w2v.errors import UsageError, W2VError
-from w2v.files.paths import shown
+from w2v.files.paths import Paths, as_list, shown
 from w2v.files.writing import check_outputs
-from w2v.kernels import variant
 from w2v.models.checkpoint import Checkpoint
 from w2v.models.earlier import EarlierModel
 from w2v.models.learner import Learner
@@ -37,9 +36,10 @@ class Training:
     def __init__(self, corpus: Paths, settings: TrainSettings, team: Team, size_given: bool) -> None:
         self._files, self._team = list_files(corpus), team
         self._settings = settings if team.leads else replace(settings, progress=SILENT)
-        variant()
         team.from_leader(self._check_outputs)
-        self._earlier = EarlierModel.load(settings.init, settings.size if size_given else None) if settings.init else None
+        self._earlier = (
+            EarlierModel.load(settings.init, settings.size if size_given else None) if settings.init else None
+        )
         if self._earlier:
             self._settings = replace(self._settings, size=self._earlier.size)
         require_matrices(1, 2, self._settings)
@@ -52,11 +52,10 @@ class Training:
     def _check_outputs(self) -> None:
         settings = self._settings
         outputs = files_of(settings.output, "text" if settings.classes else settings.format) if settings.output else []
-        sets = [settings.eval] if isinstance(settings.eval, str | os.PathLike) else settings.eval
-        inputs = filter(None, [*self._files, settings.read_vocab, settings.init, *sets])
+        inputs = filter(None, [*self._files, settings.read_vocab, settings.init, *as_list(settings.eval)])
         check_outputs([*outputs, settings.save_vocab, settings.checkpoint], inputs)
 
-    def _choose_vocabulary(self, table: Any, name: str) -> Vocabulary:
+    def _choose_vocabulary(self, table: WordTable, name: str) -> Vocabulary:
         known = number(table, self._earlier.words) if self._earlier else None
         kept = select(table, max(self._settings.min_count, 1), self._settings.max_vocab, name, known)
         return Vocabulary(spell(table, kept), table.counts[kept])
@@ -151,7 +150,9 @@ def _team(settings: TrainSettings) -> Team:
     return Cluster()
 
 
-def _with_options_of(_: Callable[P, Any]) -> Callable[[Callable[..., Vectors]], Callable[Concatenate[Paths, P], Vectors]]:
+def _with_options_of(
+    _: Callable[P, Any],
+) -> Callable[[Callable[..., Vectors]], Callable[Concatenate[Paths, P], Vectors]]:
     """Tell type checkers that a function's keywords are a settings class's fields."""
     return lambda function: function
 

@@ -6,7 +6,6 @@ position, a tree to predict through, and a bias for each node. The bias is one m
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -84,13 +83,13 @@ class Word2Vec(Learner):
         self._matrices[name] = aligned_zeros(len(uses), self.size)
         self._usage[name] = (uses, updates)
 
-    def rows(self) -> dict[str, Any]:
+    def rows(self) -> dict[str, core.Rows]:
         """Make one thread's view of each matrix."""
         views = {}
         for name, matrix in self._matrices.items():
             uses, updates = self._usage[name]
             plan = plan_copies(uses * self.block, updates * self.rate, self.settings.thread_count, matrix[0].nbytes)
-            views[name] = core().Rows(matrix, *plan)
+            views[name] = core.Rows(matrix, *plan)
         return views
 
     def worker(self) -> "KernelWorker":
@@ -101,14 +100,14 @@ class KernelWorker(Worker):
     """One thread's instance of the kernel."""
 
     def __init__(self, model: Word2Vec) -> None:
-        settings, kernels = model.settings, core()
+        settings = model.settings
         self._rate = np.float32(model.rate)
         self._rows = rows = model.rows()
         reuse = settings.negatives_per == "window"
-        self.targets = kernels.Targets(
+        self.targets = core.Targets(
             rows.get("output"), model.alias, settings.negative, reuse, rows.get("tree"), model.offsets, model.paths
         )
-        self._trainer = kernels.Trainer(
+        self._trainer = core.Trainer(
             model.sampler.planner(),
             rows["input"],
             self.targets,

@@ -15,7 +15,7 @@ def _centroids(matrix: Floats, labels: Longs, count: int) -> Floats:
     from scipy.sparse import csc_array
 
     sums = np.zeros((count, matrix.shape[1]), np.float32)
-    for part in slabs(*matrix.shape, max(1 << 20, sums.size)):
+    for part in slabs(len(matrix), matrix.shape[1], max(1 << 20, sums.size)):
         members = len(labels[part])
         membership = (np.ones(members, np.float32), labels[part], np.arange(members + 1))
         sums += csc_array(membership, shape=(count, members)) @ matrix[part]

@@ -27,8 +27,14 @@ def _only(vectors: Vectors, listed: list[str], name: str) -> Vectors:
 
 
 def convert(
-    source: StrPath, output: StrPath, *, format: Format | None = None, limit: int | None = None,
-    words: StrPath | None = None, encoding: str | None = None, normalize: bool = False,
+    source: StrPath,
+    output: StrPath,
+    *,
+    format: Format | None = None,
+    limit: int | None = None,
+    words: StrPath | None = None,
+    encoding: str | None = None,
+    normalize: bool = False,
 ) -> None:
     """Load, cut down, scale and save."""
     check_outputs(files_of(output, format), filter(None, [source, words]))

@@ -28,7 +28,9 @@ _FOREIGN = {
 }
 
 
-def _read(path: StrPath, blocks: Iterator[bytes], limit: int | None, extras: dict[str, Floats]) -> tuple[list[str], Floats]:
+def _read(
+    path: StrPath, blocks: Iterator[bytes], limit: int | None, extras: dict[str, Floats]
+) -> tuple[list[str], Floats]:
     head = b""
     while len(head) < HEAD and (block := next(blocks, b"")):
         head += block

@@ -70,7 +70,7 @@ def _scan(candidates: Candidates, rows: range, queries: _Queries, count: int) ->
         else:
             np.matmul(queries.probes, slab.T, out=products)
             products *= scale
-        core().keep_best(queries.method, cosines, start, candidates.groups[part], *queries[2:], scores, best)
+        core.keep_best(queries.method, cosines, start, candidates.groups[part], *queries[2:], scores, best)
     return scores, best
 
 

@@ -1,12 +1,11 @@
 """Truncated back-propagation through time, on many streams at once."""
 
 import math
-import os
 from typing import Any
 
 import numpy as np
 
-from w2v.arrays import Floats, Ids, aligned_zeros, padded, slabs
+from w2v.arrays import Doubles, Flags, Floats, Ids, aligned_zeros, padded, slabs
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.stream import IdStream
 from w2v.errors import W2VError
@@ -18,33 +17,34 @@ from w2v.models.rnn.scoring import stream_logs
 from w2v.models.schedule import Job
 from w2v.settings import RnnSettings
 
-P = lambda name, value: float(os.environ.get(name, value))
-BATCH = int(P("BATCH", 1024))  # tokens in a step
+BATCH = 1024  # tokens in a step
 WARM_UP = 8  # tokens read before a block, to recover the state there
-# The rate of each kind of weight, as a multiple of --alpha.
-DENSE_RATE, INPUT_RATE, OUTPUT_RATE = P("DR", 0.04), P("IR", 10), P("OR", 1)
-DECAY = P("WD", 0.02)  # of the dense weights, for each unit of their rate
+# The rate of each kind of weight, as a multiple of --alpha. The dense ones use Adam, the others Adagrad.
+DENSE_RATE, INPUT_RATE, OUTPUT_RATE = 0.05, 45, 2
+DECAY = 0.02  # of the dense weights, for each unit of their rate
 AVERAGINGS = 16  # in an epoch
-MEMORY = P("MEM", 0.85)  # of the average, at each of those
-SLOW_GAIN, LAST_GAIN = P("SG", 0.01), 0.002  # in validation loss: to halve the rate, and to stop
+MEMORY = 0.85  # of the average, at each of those
+SLOW_GAIN, LAST_GAIN = 0.01, 0.002  # in validation loss: to halve the rate, and to stop
 
 
-def frequency_classes(counts: Any) -> Ids:
+def frequency_classes(counts: Doubles) -> Ids:
     """Give each class an equal share of the square roots of the counts, which is about the least work."""
-    roots = np.sqrt(counts + 0.5)
+    roots = np.sqrt(counts)
     shares = (np.cumsum(roots) - roots) / roots.sum()
-    return np.unique((shares * math.sqrt(len(counts)) * P("NC", 1)).astype(int), return_inverse=True)[1].astype(np.int32)
+    return np.unique((shares * math.sqrt(len(counts))).astype(int), return_inverse=True)[1].astype(np.int32)
 
 
 def _initial_network(corpus: Corpus, settings: RnnSettings) -> Network:
-    """Start as the unigram model, with small random weights into the state."""
+    """Start as the unigram model, with small random weights into a state that fades slowly."""
     counts, hidden = corpus.vocabulary.counts + 0.5, settings.hidden
     class_of = frequency_classes(counts) if settings.softmax == "classes" else np.arange(len(counts), dtype=np.int32)
     network = Network.blank(corpus.vocabulary.words, settings.essentials(), class_of)
     random, tensors = np.random.default_rng(settings.seed), network.tensors
-    tensors["input"][:] = uniform_matrix(len(counts), hidden, P("UI", 0.2) / network.gain, random)[:, :hidden]
-    bound = P("WI", 1) / network.gain / math.sqrt(hidden)
-    tensors["recurrent"][:, :hidden] = uniform_matrix(hidden, hidden, bound, random)[:, :hidden] + np.eye(hidden) * P("EYE", 0) / network.gain
+    tensors["input"][:] = uniform_matrix(len(counts), hidden, 0.2 / network.gain, random)[:, :hidden]
+    bound = 1 / network.gain / math.sqrt(hidden)
+    tensors["recurrent"][:, :hidden] = (
+        uniform_matrix(hidden, hidden, bound, random)[:, :hidden] + np.eye(hidden) * 0.8 / network.gain
+    )
     masses = np.bincount(class_of, counts)
     tensors["classes"][:, hidden] = np.log(masses / masses.mean())
     if len(masses) < len(counts):
@@ -63,7 +63,9 @@ class RnnLearner(Learner):
         n_classes = n_words if settings.softmax == "full" else math.isqrt(n_words)
         self.blocks_per_job = max(2, min(BATCH, length // 256) // settings.bptt)  # the streams
         batch = self.blocks_per_job * settings.bptt
-        needed = width * (6 * n_words + 6 * (width + n_classes)) + settings.thread_count * batch * (n_classes + 12 * width)
+        needed = width * (6 * n_words + 6 * (width + n_classes)) + settings.thread_count * batch * (
+            n_classes + 12 * width
+        )
         require_memory(4 * needed, f"training {n_words:,} words at --hidden {settings.hidden:,}")
         steps = 2e10 / (6 * batch * width * (width + 2 * n_classes))  # a job takes a fifth of a second at most
         self.block = settings.bptt * int(np.clip(min(steps, length / batch / 32), 1, 16))
@@ -71,14 +73,21 @@ class RnnLearner(Learner):
 
         self.network = _initial_network(corpus, settings)
         self.average, self.best = self.network.copy(), self.network.copy()
-        self.moments = {name: np.zeros((2, *self.network.weights[name].shape), np.float32) for name in ("recurrent", "classes")}
+        self.moments = {
+            name: np.zeros((2, *self.network.weights[name].shape), np.float32) for name in ("recurrent", "classes")
+        }
         for moments in self.moments.values():
             moments[1] = 1
-        self.energy = {"input": np.full(n_words, P("IE", 0.1), np.float32), "output": np.full(n_words, P("OE", 1), np.float32)}
+        self.energy = {"input": np.full(n_words, 0.1, np.float32), "output": np.full(n_words, 1, np.float32)}
         self._state = np.array([np.inf, 1, 0], np.float32)  # best loss, rate factor, averagings done
         self._time_left = 1.0
         self.tensors = dict(self.best.tensors) | {"state": self._state}
-        for prefix, group in (("live", self.network.tensors), ("average", self.average.tensors), ("moments", self.moments), ("energy", self.energy)):
+        for prefix, group in (
+            ("live", self.network.tensors),
+            ("average", self.average.tensors),
+            ("moments", self.moments),
+            ("energy", self.energy),
+        ):
             self.tensors |= {f"{prefix}.{name}": tensor for name, tensor in group.items()}
 
     def worker(self) -> "RnnWorker":
@@ -100,7 +109,7 @@ class RnnLearner(Learner):
         self._state[2] += 1
         weight = max(1 - MEMORY, 4 / (float(self._state[2]) + 3))  # the first weights are soon forgotten
         for name, average in self.average.weights.items():
-            for part in slabs(*average.shape, 1 << 15):
+            for part in slabs(len(average), average.shape[1], 1 << 15):
                 average[part] += weight * (self.network.weights[name][part] - average[part])
 
     def review(self) -> dict[str, Any]:
@@ -138,11 +147,9 @@ class RnnWorker(Worker):
         self._scores = aligned_zeros(batch, len(self._network.weights["classes"]))
         self.gradients = {name: np.zeros_like(moments[0]) for name, moments in model.moments.items()}
         # Dropout takes its masks from a random place in one table.
-        self._masks = []
-        for share in (settings.dropout_rate * P("IDROP", 1), settings.dropout_rate):
-            masks = (np.random.default_rng([settings.seed, len(self._masks)]).random((2 * batch, width)) >= share) / (1 - share)
-            masks[:, settings.hidden :] = 1
-            self._masks.append(masks.astype(np.float32))
+        kept = np.random.default_rng(settings.seed).random((4 * batch, width), np.float32) >= settings.dropout
+        self._masks = kept / np.float32(1 - settings.dropout)
+        self._masks[:, settings.hidden :] = 1
 
     def _read(self, starts: list[int]) -> tuple[Ids, Ids]:
         """Give (steps, streams) of ids from before each block to its end, and each stream's length."""
@@ -163,8 +170,8 @@ class RnnWorker(Worker):
         for step in range(0, int(lengths.max()), bptt):
             words = table[WARM_UP + step : WARM_UP + step + bptt + 1]
             real = (np.arange(step, step + bptt)[:, None] < lengths).ravel()
-            offsets = random.integers(0, len(self._masks[0]) - len(real), 2)
-            masks = [table[offset : offset + len(real)] for table, offset in zip(self._masks, offsets, strict=True)]
+            offsets = random.integers(0, len(self._masks) - len(real), 2)
+            masks = [self._masks[offset : offset + len(real)] for offset in offsets]
             loss += self.step(words, real, state, masks, model.rate_at(float(job.remaining[0])))
         model.update_average(job)
         return Tally(loss, int(lengths.sum()))
@@ -178,9 +185,9 @@ class RnnWorker(Worker):
         self._network.advance(words, inputs.reshape(-1, *state.shape), states, blas_products)
         return states
 
-    def step(self, words: Ids, real: Any, state: Floats, masks: list[Floats], rate: float) -> float:
+    def step(self, words: Ids, real: Flags, state: Floats, masks: list[Floats], rate: float) -> float:
         """Learn to predict words[1:] from words[:-1] where `real`, and give the loss. `state` moves on."""
-        network, kernels, width = self._network, core(), self._network.width
+        network, width = self._network, self._network.width
         states = self._forward(words[:-1], state, masks[0])
         state[:] = states[-1]
         kept = slice(None) if real.all() else np.flatnonzero(real)
@@ -200,20 +207,22 @@ class RnnWorker(Worker):
         self._backward(words[:-1], states, errors.reshape(-1, *state.shape))
         errors *= masks[0]
         input_rate = rate * INPUT_RATE / network.gain
-        kernels.add_rows(network.weights["input"], words[:-1].ravel(), errors, input_rate, self._model.energy["input"])
+        core.add_rows(network.weights["input"], words[:-1].ravel(), errors, input_rate, self._model.energy["input"])
         for name, gradient in self.gradients.items():
-            dense_rate = rate * DENSE_RATE * (P("RR", 1) / network.gain if name == "recurrent" else 1)
-            kernels.adam(network.weights[name], gradient, self._model.moments[name], dense_rate, DECAY)
+            dense_rate = rate * DENSE_RATE * (1 / network.gain if name == "recurrent" else 1)
+            core.adam(network.weights[name], gradient, self._model.moments[name], dense_rate, DECAY)
         return -float(logs.sum(dtype=np.float64))
 
     def _backward(self, words: Ids, states: Floats, errors: Floats) -> None:
         """Turn the errors of the states into those of their inputs, and find W's gradient."""
-        network, activate_back = self._network, core().activate_back
+        network = self._network
         carried = self._buffers[4][: words.size].reshape(errors.shape)
         later, links = np.zeros_like(errors[0]), network.links(words)
         for step in reversed(range(len(words))):
-            activate_back(errors[step], later, states[step + 1], links[step], network.gain, carried[step])
+            core.activate_back(errors[step], later, states[step + 1], links[step], network.gain, carried[step])
             if step:
                 np.matmul(carried[step], network.weights["recurrent"], out=later)
-        np.matmul(carried.reshape(words.size, -1).T, states[:-1].reshape(words.size, -1), out=self.gradients["recurrent"])
+        np.matmul(
+            carried.reshape(words.size, -1).T, states[:-1].reshape(words.size, -1), out=self.gradients["recurrent"]
+        )
         self.gradients["recurrent"][network.hidden :] = 0

@@ -72,18 +72,18 @@ class Network:
         views = {name: matrix[:, : self.hidden + 1] for name, matrix in self.weights.items()}
         return views | {"input": views["input"][:, :-1], "recurrent": views["recurrent"][: self.hidden]}
 
-    def class_layer(self, energy: Floats | None = None) -> Any:
-        return core().ClassLayer(self.weights["output"], self.bounds, energy)
+    def class_layer(self, energy: Floats | None = None) -> core.ClassLayer:
+        return core.ClassLayer(self.weights["output"], self.bounds, energy)
 
     def advance(self, words: Ids, inputs: Floats, states: Floats, multiply: Multiply, *, cleared: bool = False) -> None:
         """Fill states[1:] from states[0]. `words` is (steps, streams), and `inputs` their rows of U.
 
         If `cleared`, or the model does not carry its state, that is cleared where the word is 0, the start of a line.
         """
-        sums, recurrent, activate = aligned_zeros(words.shape[1], self.width), self.weights["recurrent"], core().activate
+        sums, recurrent = aligned_zeros(words.shape[1], self.width), self.weights["recurrent"]
         for step, linked in enumerate(words if cleared else self.links(words)):
             multiply(states[step], recurrent, sums)
-            activate(sums, inputs[step], linked, self.gain, states[step + 1])
+            core.activate(sums, inputs[step], linked, self.gain, states[step + 1])
 
     def links(self, words: Ids) -> Ids:
         """Give 0 where a step starts from a cleared state."""
@@ -93,7 +93,7 @@ class Network:
         """Give log P(class of each target), and leave its gradient in `scores`."""
         logs = np.zeros(len(targets), np.float32)
         multiply(states, self.weights["classes"], scores)
-        core().softmax(scores, len(self.weights["classes"]), self.class_of[targets], logs)
+        core.softmax(scores, len(self.weights["classes"]), self.class_of[targets], logs)
         return logs
 
     def save(self, path: StrPath) -> None:

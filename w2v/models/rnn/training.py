@@ -7,11 +7,11 @@ import numpy as np
 
 from w2v.arrays import Ids
 from w2v.corpus.corpus import Corpus, Scan
-from w2v.corpus.sources import Paths, Source, describe, list_files
+from w2v.corpus.sources import Source, describe, list_files
 from w2v.corpus.stream import IdStream
 from w2v.corpus.vocabulary import number, select
 from w2v.errors import W2VError
-from w2v.files.paths import StrPath, shown
+from w2v.files.paths import Paths, StrPath, shown
 from w2v.files.writing import check_outputs
 from w2v.machine import cores
 from w2v.models.checkpoint import Checkpoint
@@ -73,11 +73,17 @@ def train_rnn(corpus: Paths, settings: RnnSettings) -> Network:
     """Train a language model, write it to `settings.output` if that is set, and give its best epoch."""
     settings = replace(settings, threads=settings.threads or min(cores(), DEFAULT_THREADS))
     files, team = list_files(corpus), Team()
-    check_outputs([settings.output, settings.checkpoint], files + (list_files(settings.valid) if settings.valid else []))
+    check_outputs(
+        [settings.output, settings.checkpoint], files + (list_files(settings.valid) if settings.valid else [])
+    )
     checkpoint = Checkpoint(settings.checkpoint, settings, team) if settings.checkpoint else None
     text = _read_corpus(files, settings)
     text.announce(settings.progress)
-    valid = read_known(settings.valid, text.vocabulary.words, settings)[0] if settings.valid else _hold_out(text, settings)
+    valid = (
+        read_known(settings.valid, text.vocabulary.words, settings)[0] if settings.valid else _hold_out(text, settings)
+    )
     learner = RnnLearner(text, valid, settings)
-    Loop(learner, settings, team, checkpoint).run(lambda _: learner.best.save(settings.output) if settings.output else None)
+    Loop(learner, settings, team, checkpoint).run(
+        lambda _: learner.best.save(settings.output) if settings.output else None
+    )
     return learner.best

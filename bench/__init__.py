@@ -1,0 +1,1 @@
+"""Speed, memory and quality beside the peers. docs/performance.md says how to run it."""

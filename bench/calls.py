@@ -1,0 +1,133 @@
+"""Jobs that are library calls, ours and the packaged peers', each run as a process of its own."""
+
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+
+def _timed(work: Callable[[], object]) -> None:
+    started = perf_counter()
+    work()
+    print("seconds:", perf_counter() - started)
+
+
+def _gensim_vectors(path: str) -> Any:
+    from gensim.models import KeyedVectors
+
+    return KeyedVectors.load_word2vec_format(path, binary=path.endswith(".bin"))
+
+
+def w2v_train(corpus: str, output: str, options: str) -> None:
+    """Train through the Python API."""
+    import w2v
+
+    w2v.train(corpus, output=output, **json.loads(options))
+
+
+def w2v_load(path: str) -> None:
+    """Time the load alone."""
+    from w2v import load
+
+    _timed(lambda: load(path))
+
+
+def w2v_save(path: str, output: str) -> None:
+    """Time the save alone, which includes a sync."""
+    from w2v import load
+
+    vectors = load(path)
+    _timed(lambda: vectors.save(output))
+
+
+def disk_write(path: str, output: str) -> None:
+    """Time writing and syncing a file's bytes."""
+    from w2v.files.writing import write_output
+
+    data = Path(path).read_bytes()
+
+    def write() -> None:
+        with write_output(output) as stream:
+            stream.write(data)
+
+    _timed(write)
+
+
+def decompress(path: str) -> None:
+    """Read a compressed file and do nothing with it."""
+    from w2v.files.reading import read_blocks
+
+    sum(map(len, read_blocks(path)))
+
+
+def gensim_train(corpus: str, output: str, options: str) -> None:
+    """Train in gensim's fastest mode, `corpus_file`."""
+    from gensim.models import Word2Vec
+
+    Word2Vec(corpus_file=corpus, **json.loads(options)).wv.save_word2vec_format(output, binary=True)
+
+
+def gensim_load(path: str) -> None:
+    """Time the load alone."""
+    import gensim  # noqa: F401
+
+    _timed(lambda: _gensim_vectors(path))
+
+
+def gensim_save(path: str, output: str) -> None:
+    """Time the save alone."""
+    vectors = _gensim_vectors(path)
+    _timed(lambda: vectors.save_word2vec_format(output, binary=output.endswith(".bin")))
+
+
+def gensim_nearest(path: str) -> None:
+    """Answer the queries on standard input."""
+    vectors = _gensim_vectors(path)
+    for word in sys.stdin.read().split()[:-1]:
+        print(vectors.most_similar(word))
+
+
+def gensim_analogies(path: str, questions: str) -> None:
+    """Score the analogies among the first 30,000 words."""
+    print(_gensim_vectors(path).evaluate_word_analogies(questions, restrict_vocab=30_000)[0])
+
+
+def gensim_lsa(corpus: str, output: str, size: str) -> None:
+    """Build the same log-entropy LSA."""
+    from gensim import corpora, models
+
+    import w2v
+
+    documents = [line.split() for line in Path(corpus).read_text().splitlines() if line.strip()]
+    dictionary = corpora.Dictionary(documents, prune_at=None)
+    frequent = [word for word, count in dictionary.cfs.items() if count >= 5]
+    dictionary.filter_tokens(good_ids=frequent)
+    bags = list(map(dictionary.doc2bow, documents))
+    model = models.LsiModel(models.LogEntropyModel(bags)[bags], int(size), dictionary, dtype="float32")
+    w2v.Vectors([dictionary[i] for i in range(len(dictionary))], model.projection.u * model.projection.s**0.5).save(
+        output
+    )
+
+
+def sklearn_ppmi(corpus: str, output: str, size: str) -> None:
+    """Reduce our PPMI matrix with scikit-learn, which so gets the counting at our speed."""
+    from sklearn.utils.extmath import randomized_svd
+
+    import w2v
+    from w2v.models.counting import ppmi_matrix
+    from w2v.models.team import Team
+    from w2v.models.training import Training
+    from w2v.settings import TrainSettings
+
+    settings = TrainSettings(model="ppmi")
+    text = Training(corpus, settings, Team(), size_given=False).read()
+    left, values, _ = randomized_svd(
+        ppmi_matrix(text, settings), int(size), n_iter=5, random_state=1
+    )  # as TruncatedSVD
+    w2v.Vectors(text.vocabulary.words, left * values**0.5).save(output)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,99 @@
+"""The benchmark's files, made once from the shared data or from a seed."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+
+import w2v
+from bench.harness import OUT
+from w2v.files.reading import read_blocks
+from w2v.files.writing import write_output
+
+SHARED = Path(os.environ.get("W2V_SHARED", "../shared"))
+EVAL = SHARED / "eval"
+GOOGLE = EVAL / "analogy/questions-words.txt"
+MEN = EVAL / "similarity/MEN/MEN_dataset_natural_form_full"
+
+
+def _made(name: str, blocks: Callable[[], Iterable[bytes]]) -> Path:
+    if not (path := OUT / name).exists():
+        with write_output(path) as output:
+            output.writelines(blocks())
+    return path
+
+
+def unpacked(name: str) -> Path:
+    """Give a shared corpus as plain text."""
+    return _made(name.replace("/", "-"), lambda: read_blocks(SHARED / "corpora" / f"{name}.xz"))
+
+
+def reference() -> Path:
+    """Give the reference corpus."""
+    return unpacked("wiki-18m.txt")
+
+
+def prefix(megabytes: int) -> Path:
+    """Give the start of the reference corpus."""
+    return _made(
+        f"first-{megabytes}mb.txt", lambda: [reference().read_bytes()[: megabytes * 10**6].rpartition(b"\n")[0] + b"\n"]
+    )
+
+
+def repeated(times: int) -> Path:
+    """Give the reference corpus several times over."""
+    return _made(f"times-{times}.txt", lambda: [reference().read_bytes()] * times)
+
+
+def compressed(suffix: str) -> Path:
+    """Give the reference corpus compressed."""
+    return _made(f"wiki-18m.txt{suffix}", lambda: [reference().read_bytes()])
+
+
+def relined(source: Path, length: int) -> Path:
+    """Give a corpus in lines of so many words."""
+
+    def lines() -> Iterable[bytes]:
+        words = source.read_bytes().split()
+        return (b" ".join(words[start : start + length]) + b"\n" for start in range(0, len(words), length))
+
+    return _made(f"{source.stem}-lines-{length}.txt", lines)
+
+
+def wide_vocabulary() -> Path:
+    """Give 16M tokens of 2M words: each five times, and the rest by Zipf's law."""
+
+    def lines() -> Iterable[bytes]:
+        random, n_words = np.random.default_rng(1), 2_000_000
+        ids = np.append(np.arange(n_words).repeat(5), (n_words ** random.random(6_000_000)).astype(int) - 1)
+        return (
+            b" ".join(b"w%x" % word for word in line) + b"\n"
+            for line in map(np.ndarray.tolist, random.permutation(ids).reshape(-1, 50))
+        )
+
+    return _made("two-million-words.txt", lines)
+
+
+def trained() -> Path:
+    """Give the reference job's CBOW vectors, 76k by 100."""
+    if not (path := OUT / "reference.bin").exists():
+        w2v.train(reference(), output=path)
+    return path
+
+
+def random_vectors(rows: int, suffix: str) -> Path:
+    """Give random vectors of size 300, whose first words are real."""
+    if not (path := OUT / f"random-{rows}{suffix}").exists():
+        words = w2v.load(trained()).words
+        matrix = np.random.default_rng(1).standard_normal((rows, 300), np.float32)
+        matrix *= 0.2
+        w2v.Vectors(words + [f"word_{row}" for row in range(len(words), rows)], matrix).save(path)
+    return path
+
+
+def queries(count: int) -> Path:
+    """Give some of the commonest words, a line each, and the EXIT that `distance` needs."""
+    return _made(
+        f"queries-{count}.txt", lambda: ["\n".join([*w2v.load(trained()).words[500 : 500 + count], "EXIT\n"]).encode()]
+    )

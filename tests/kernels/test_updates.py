@@ -1,0 +1,122 @@
+"""Every kernel variant against a plain NumPy statement of the update."""
+
+import numpy as np
+import pytest
+from support import read_corpus, write
+
+from w2v.models.schedule import Job
+from w2v.models.word2vec import Word2Vec
+from w2v.settings import TrainSettings
+
+RATE = 1e-5  # so small that the order of the updates in a block does not matter
+SEED = 7
+
+
+def reference(model, worker, weights):
+    """Give the change to each matrix over the first block, and the loss."""
+    settings, changes, loss = model.settings, {name: np.zeros_like(w) for name, w in weights.items()}, 0.0
+
+    def predict(hidden, word, number):
+        nonlocal loss
+        targets = []
+        if settings.negative:
+            targets += [("output", word, 1)] + [("output", n, 0) for n in worker.targets.noise_of(number) if n != word]
+        if settings.hs:
+            targets += [
+                ("tree", e >> 1, 1 - (e & 1)) for e in model.paths[model.offsets[word] : model.offsets[word + 1]]
+            ]
+        error = np.zeros_like(hidden)
+        for name, row, label in targets:
+            probability = 1 / (1 + np.exp(-hidden @ weights[name][row]))
+            loss -= np.log(probability if label else 1 - probability)
+            error += RATE * (label - probability) * weights[name][row]
+            changes[name][row] += RATE * (label - probability) * hidden
+        return error
+
+    words, windows = model.sampler.planner().draw(0, SEED)
+    for number, (centre, first, size) in enumerate(windows):
+        places = np.array([place for place in range(first, first + size + 1) if place != centre])
+        context, offsets = words[places], places - centre + settings.window
+        if settings.model == "skipgram":
+            for word in context:
+                changes["input"][word] += predict(weights["input"][word], words[centre], number)
+            continue
+        weighting = weights["positions"][offsets] if "positions" in weights else np.ones((size, 1))
+        hidden = (weights["input"][context] * weighting).mean(axis=0) + (np.arange(model.size) >= settings.size)
+        error = predict(hidden, words[centre], number)
+        np.add.at(changes["input"], context, weighting * error)
+        if "positions" in weights:
+            changes["positions"][offsets] += weights["input"][context] * error
+    return changes, loss
+
+
+SHAPES = [
+    (1, 1, 1),
+    (17, 5, 5),
+    (300, 25, 50),
+    (100, 2, 3),
+    (33, 3, 2),
+    (64, 4, 9),
+    (80, 6, 1),
+    (96, 11, 2),
+    (130, 5, 4),
+]
+CASES = [
+    *({"model": m, "size": s, "negative": n, "window": w} for m in ("skipgram", "cbow") for s, n, w in SHAPES),
+    *({"model": m, "size": 17, "negative": n, "hs": True} for m in ("skipgram", "cbow") for n in (0, 5)),
+    {"model": "cbow", "size": 20, "negative": 7, "negatives_per": "pair"},
+    {"model": "cbow", "size": 150, "positions": True},
+    {"model": "hlbl", "size": 16},
+]
+
+
+@pytest.mark.parametrize("options", CASES, ids=str)
+def test_a_block_matches_numpy(variant, monkeypatch, options):
+    monkeypatch.setattr("w2v.models.word2vec.POSITION_RATE", 1.0)
+    random = np.random.default_rng(0)
+    words = [f"w{word}" for word in random.zipf(1.3, 400) % 90]  # so windows repeat words
+    corpus = read_corpus(write("corpus.txt", " ".join(words[:7]) + "\nalone\n" + " ".join(words[7:])))
+    model = Word2Vec(corpus, TrainSettings.of(alpha=RATE, sample=0, threads=1, **options))
+    size = options["size"]
+    for name, tensor in model.tensors.items():
+        columns = size if name in ("input", "positions") else None
+        tensor[:, :columns] = random.normal(0, 1 / size**0.25 / 2, tensor[:, :columns].shape)
+    if "positions" in model.tensors:
+        model.tensors["positions"] *= 8
+    before = {name: tensor.astype(np.float64) for name, tensor in model.tensors.items()}
+    worker = model.worker()
+    tally = worker.train(Job(np.array([0]), np.ones(1, np.float32), SEED, 0, 0, 1))
+    expected, loss = reference(model, worker, before)
+    assert tally.loss == pytest.approx(loss, rel=0.01)
+    for name, change in expected.items():
+        error = np.linalg.norm(model.tensors[name] - before[name] - change)
+        assert error < 0.03 * np.linalg.norm(change), name
+
+
+def test_fresh_noise_for_each_pair_follows_the_textbook_exactly(variant):
+    """With two words, the noise is either skipped or the other word; the line's last draw is visible."""
+    corpus = read_corpus(write("corpus.txt", "a b\n"))
+    settings = TrainSettings.of(
+        model="skipgram", negatives_per="pair", negative=5, size=4, alpha=RATE, sample=0, threads=1
+    )
+    model = Word2Vec(corpus, settings)
+    model.tensors["input"][:] = [[0] * 4, [1, 0, 0, 0], [0, 1, 0, 0]]
+    worker = model.worker()
+    worker.train(Job(np.array([0]), np.ones(1, np.float32), SEED, 0, 0, 1))
+    steps = model.tensors["output"][1:, :2] / (RATE / 2)
+    assert steps[0, 1] == pytest.approx(1) == steps[1, 0]
+    assert steps[0, 0] == pytest.approx(-worker.targets.noise_of(0).count(1))
+    assert steps[0, 0] < 0
+
+
+def test_copies_lose_no_change(variant):
+    corpus = read_corpus(write("corpus.txt", "a b c d e f a b\n" * 200))
+    job = Job(np.arange(0, 1800, 64), np.ones(29, np.float32), SEED, 0, 0, 1)
+    alone, copying = (Word2Vec(corpus, TrainSettings.of(size=20, sample=0, threads=n)) for n in (1, 16))
+    for model in (alone, copying):
+        worker = model.worker()
+        worker.synchronize()
+        worker.train(job)
+        worker.synchronize()
+    for name, tensor in alone.tensors.items():
+        np.testing.assert_allclose(copying.tensors[name], tensor, atol=1e-5)

@@ -1,0 +1,68 @@
+"""Real MPI processes on this machine."""
+
+import gzip
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import topic_purity, wait_for, write
+
+import w2v
+from w2v.files.tensors import load_tensors
+
+OPTIONS = ["--size", "20", "--sample", "0", "--threads", "1", "-o", "out.bin"]
+
+
+def mpirun(ranks, *arguments):
+    """Each rank notes its process ID first."""
+    shell = ["sh", "-c", 'echo $$ > pid.$PMI_RANK; exec "$@"', "sh"]
+    return ["mpiexec", "-n", str(ranks), *shell, "w2v", "train", "--mpi", *OPTIONS, *map(str, arguments)]
+
+
+def finished(command):
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, stdin=subprocess.DEVNULL)
+
+
+@pytest.mark.parametrize(
+    ("ranks", "packed", "options"), [(2, False, ["-cbow", "0", "-hs", "1"]), (3, False, []), (4, True, [])]
+)
+def test_ranks_build_one_vocabulary_and_learn(run, planted, ranks, packed, options):
+    if packed:  # uneven shares, and more ranks than files
+        write("corpus/a.gz", gzip.compress(planted.read_bytes()))
+        write("corpus/b.gz", gzip.compress(b"cat1 cat2 rare\n" * 9))
+    corpus = "corpus" if packed else planted
+    done = finished(mpirun(ranks, corpus, "--save-vocab", "vocab.txt", "--json", *options))
+    assert done.returncode == 0, done.stderr
+    assert Path("vocab.txt").read_text() == run("train", corpus, "--save-vocab", "-").out
+    assert [json.loads(line)["epoch"] for line in done.stdout.splitlines()] == [1, 2, 3, 4, 5]
+    assert topic_purity(w2v.load("out.bin")) > 0.95
+
+
+def test_an_error_on_one_rank_ends_the_job(planted):
+    write("out.bin", "old")
+    done = finished(mpirun(3, planted, write("bad.txt", b"x y\0")))
+    assert done.returncode and "bad.txt: character 4 is a NUL" in done.stderr and "Traceback" not in done.stderr
+    assert Path("out.bin").read_text() == "old"
+
+
+@pytest.mark.parametrize(("number", "later_ranks"), [(signal.SIGKILL, 3), (signal.SIGTERM, 1)])
+def test_a_death_ends_the_job_and_other_ranks_resume(planted, number, later_ranks):
+    write("out.bin", "old")
+    arguments = (planted, "--iter", 12, "--checkpoint", "ck")
+    with subprocess.Popen(mpirun(2, *arguments, "--checkpoint-every", 0), stdin=subprocess.DEVNULL) as job:
+        wait_for(Path("ck").exists)
+        os.kill(int(Path("pid.1").read_text()), number)
+        assert job.wait(60)
+    assert Path("out.bin").read_text() == "old" and not load_tensors("ck").details["complete"]
+    done = finished(mpirun(later_ranks, *arguments))
+    assert done.returncode == 0 and "Resuming" in done.stderr, done.stderr
+    assert topic_purity(w2v.load("out.bin")) > 0.95
+
+
+def test_without_the_extra(monkeypatch, fails, planted):
+    monkeypatch.setitem(sys.modules, "mpi4py", None)
+    assert "pip install '.[mpi]'" in fails("train", planted, "--mpi", *OPTIONS)

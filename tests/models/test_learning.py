@@ -1,0 +1,170 @@
+import numpy as np
+import pytest
+from support import numeric_slope, planted_text, read_corpus, records, topic_purity, write
+
+import w2v
+from w2v.models import batched, counting
+from w2v.settings import TrainSettings
+
+OBJECTIVES = [
+    {},
+    {"hs": True},
+    {"hs": True, "negative": 0},
+    {"negatives_per": "pair"},
+    {"softmax": True},
+    {"vectors": "output"},
+    {"vectors": "sum"},
+    {"threads": 16},
+    {"threads": 64},
+]
+MODES = [
+    *({"model": model, "sample": 0} | objective for model in ("cbow", "skipgram") for objective in OBJECTIVES),
+    {"positions": True, "sample": 0},
+    {"model": "hlbl", "sample": 0},
+    {"model": "cw", "sample": 0, "window": 2, "epochs": 10},
+    {"model": "ppmi", "size": 7},
+    {"model": "lsa", "size": 7},
+    {"preset": "fast", "sample": 0},
+    {"preset": "best", "sample": 0},
+]
+
+
+@pytest.mark.parametrize("options", MODES, ids=str)
+def test_every_mode_finds_the_planted_topics(planted, options):
+    assert topic_purity(w2v.train(planted, **({"size": 20, "threads": 2} | options))) > 0.95
+
+
+def test_offsets_answer_planted_analogies():
+    random = np.random.default_rng(0)
+    lines = (
+        f"thing{t} w{t}_{f} form{f}\n"
+        for t, f in zip(random.integers(0, 12, 30_000), random.integers(0, 4, 30_000), strict=True)
+    )
+    vectors = w2v.train(write("corpus.txt", "".join(lines)), model="skipgram", size=24, sample=0, threads=1)
+    answers = [
+        vectors.analogy("w0_0", f"w0_{f}", f"w{t}_0")[0].word == f"w{t}_{f}" for t in range(1, 12) for f in (1, 2, 3)
+    ]
+    assert np.mean(answers) > 0.9
+
+
+@pytest.mark.parametrize("model", ["cbow", "skipgram", "hlbl", "cw", "ppmi"])
+def test_one_thread_and_one_seed_give_the_same_bytes(planted, model):
+    first, again, other = (
+        w2v.train(planted, model=model, size=9, threads=1, seed=seed).matrix.tobytes() for seed in (5, 5, 6)
+    )
+    assert first == again and (first != other or model == "ppmi")
+
+
+def test_the_loss_starts_at_chance_and_falls(run, planted):
+    (frozen,) = records(run("train", planted, "-o", "v", "--json", "--iter", 1, "--alpha", 1e-9, "--softmax"))
+    assert frozen["loss"] == pytest.approx(np.log(61), abs=1e-3)
+    epochs = records(run("train", planted, "-o", "v", "--json", "--threads", 1))
+    assert [list(epoch) for epoch in epochs] == [["epoch", "loss", "words_per_second", "seconds"]] * 5
+    assert epochs[-1]["loss"] < epochs[0]["loss"] < 6 * np.log(2)
+
+
+def test_eval_scores_each_epoch(run, planted):
+    write("pairs.txt", "cat1 cat2 9\ncat1 car2 1\npie1 pie2 8\nsea1 war1 2\n")
+    result = run("train", planted, "-o", "v", "--json", "--iter", 2, "--sample", 0, "--eval", "pairs.txt")
+    assert [epoch["scores"][0]["score"] >= 0.6 for epoch in records(result)] == [True, True]
+    assert result.err.count("pairs.txt") == 2
+
+
+def test_the_softmax_says_how_long_it_will_take(run, planted):
+    assert "will take about 0:00:" in run("train", planted, "-o", "v", "--softmax", "--iter", 1).err
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--alpha", 2],
+        ["--alpha", 1e20],
+        ["-cbow", 0, "--alpha", 5],
+        ["--softmax", "--alpha", 50],
+        ["--model", "cw", "--alpha", 1000],
+    ],
+)
+def test_divergence_stops_early_and_names_the_rate(fails, planted, options):
+    assert f"learning rate {options[-1]:g}" in fails(
+        "train", planted, "-o", "v", "--iter", 10**6, "--sample", 0, *options
+    )
+
+
+def test_too_little_memory_says_how_much(fails, planted):
+    assert "GB of memory" in fails("train", planted, "-o", "v", "--size", 10**9)
+
+
+def test_lone_words_teach_nothing(fails):
+    assert "nothing was learnt" in fails("train", write("corpus.txt", "a\nb\n" * 50), "-o", "v")
+
+
+@pytest.mark.parametrize("source", ["old.txt", "old.checkpoint"])
+def test_init_keeps_what_was_learnt_and_adds_words(run, fails, planted, source):
+    run("train", planted, "-o", "old.txt", "--checkpoint", "old.checkpoint", "--size", 20, "--sample", 0)
+    write(
+        "more.txt",
+        "\n".join(line for line in planted_text(seed=1).splitlines() if "cat" in line).replace("cat0", "kitten"),
+    )
+    run("train", "more.txt", "--init", source, "-o", "new.txt", "--sample", 0)
+    old, new = w2v.load("old.txt"), w2v.load("new.txt")
+    assert new.words == [*old.words, "kitten"] and np.array_equal(new["war1"], old["war1"])
+    assert not np.array_equal(new["cat1"], old["cat1"]) and new.nearest("kitten")[0].word.startswith("cat")
+    assert "size 20, not --size 30" in fails("train", "more.txt", "--init", source, "-o", "new.txt", "--size", 30)
+
+
+@pytest.mark.parametrize(
+    "options", [{"model": "skipgram", "softmax": True}, {"softmax": True}, {"model": "cw", "hidden": 5}]
+)
+def test_batched_steps_follow_the_gradient(planted, options):
+    settings, random = TrainSettings.of(size=3, window=1, **options), np.random.default_rng(0)
+    model = (batched.Softmax if settings.softmax else batched.CollobertWeston)(read_corpus(planted), settings)
+    for tensor in model.tensors.values():
+        tensor[:] = random.normal(0, 0.3, tensor.shape)
+    windows = np.int32([[1, 2, 3], [4, 2, 5], [3, 1, 3]])
+
+    def step(rate):
+        return (
+            model.step(windows, rate, random)
+            if settings.softmax
+            else model.step_against(windows, np.int32([6, 1, 2]), rate)
+        ).loss
+
+    slopes = {
+        name: np.reshape([numeric_slope(lambda: step(0), t, i) for i in np.ndindex(t[:7].shape)], t[:7].shape)
+        for name, t in model.tensors.items()
+    }
+    before = {name: tensor[:7].copy() for name, tensor in model.tensors.items()}
+    step(1.0)
+    for name, slope in slopes.items():
+        scale = (
+            batched.DENSE_RATE
+            if name not in ("input", "output")
+            else 2
+            if name == "input" and settings.model == "cbow"
+            else 1
+        )
+        np.testing.assert_allclose((model.tensors[name][:7] - before[name]) / scale, -slope, atol=2e-3, err_msg=name)
+
+
+def test_ppmi_on_a_case_worked_by_hand():
+    corpus = read_corpus(write("corpus.txt", "a b\na b\na c\n"))
+    for shift in (1, 1.5):
+        matrix = counting.ppmi_matrix(corpus, TrainSettings(window=1, shift=shift)).toarray()[1:, 1:]
+        z = 3**0.75 + 2**0.75 + 1
+        ratios = [[0, 2 / 3 * z / 2**0.75, 1 / 3 * z], [z / 3**0.75, 0, 0], [z / 3**0.75, 0, 0]]
+        np.testing.assert_allclose(matrix, np.log(np.maximum(np.array(ratios) / shift, 1)), atol=1e-6)
+
+
+def test_lsa_splits_long_lines_and_weights_by_entropy():
+    matrix = counting.lsa_matrix(read_corpus(write("corpus.txt", "a a b\n\na c\n")), TrainSettings(document_words=2))
+    spread = 1 + (2 / 3 * np.log(2 / 3) + 1 / 3 * np.log(1 / 3)) / np.log(4)
+    expected = [[np.log(3) * spread, 0, np.log(2) * spread], [0, np.log(2), 0], [0, 0, np.log(2)]]
+    np.testing.assert_allclose(matrix.toarray()[1:], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("model", ["lsa", "ppmi"])
+def test_the_sparse_svd_agrees_with_the_dense_one(monkeypatch, planted, model):
+    dense = w2v.train(planted, model=model, size=6, singular_power=1).matrix
+    monkeypatch.setattr(counting, "DENSE_CELLS", 0)
+    sparse = w2v.train(planted, model=model, size=6, singular_power=1).matrix
+    assert np.linalg.norm(sparse @ sparse.T - dense @ dense.T) < 0.02 * np.linalg.norm(dense @ dense.T)

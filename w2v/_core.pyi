@@ -1,0 +1,76 @@
+"""The interface of every build in w2v/kernels."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from w2v.arrays import Floats, Ids, Longs
+
+def supported_variants() -> list[str]: ...
+
+class Rows:
+    def __init__(self, matrix: Floats, periods: Longs, n_contested: int) -> None: ...
+    def synchronize(self) -> None: ...
+
+class Windows:
+    def __init__(
+        self,
+        descriptor: int,
+        length: int,
+        block: int,
+        keep: NDArray[np.uint32],
+        radius: int,
+        shortest: int,
+        look_ahead: bool,
+    ) -> None: ...
+    def draw(self, start: int, seed: int) -> tuple[Ids, Ids]: ...
+
+class Targets:
+    def __init__(
+        self,
+        outputs: Rows | None,
+        alias: NDArray[np.uint32] | None,
+        n_negatives: int,
+        reuse: bool,
+        nodes: Rows | None,
+        offsets: Longs | None,
+        paths: Ids | None,
+    ) -> None: ...
+    def noise_of(self, prediction: int) -> list[int]: ...
+
+class Trainer:
+    def __init__(
+        self,
+        plan: Windows,
+        inputs: Rows,
+        targets: Targets,
+        size: int,
+        skipgram: bool,
+        positions: Rows | None,
+        position_rate: float,
+        origin: ArrayLike,
+    ) -> None: ...
+    def train(self, starts: Longs, rates: Floats, seed: int) -> tuple[float, int]: ...
+
+class ClassLayer:
+    def __init__(self, weights: Floats, bounds: Longs, energy: Floats | None) -> None: ...
+    def run(
+        self, states: Floats, classes: Ids, rows: Ids, logs: Floats, errors: Floats | None = None, rate: float = 0
+    ) -> None: ...
+
+def activate(sums: Floats, inputs: Floats, words: Ids, gain: float, states: Floats) -> None: ...
+def activate_back(errors: Floats, later: Floats, states: Floats, words: Ids, gain: float, carried: Floats) -> None: ...
+def products(left: Floats, right: Floats, result: Floats) -> None: ...
+def softmax(scores: Floats, count: int, targets: Ids, logs: Floats) -> None: ...
+def add_rows(matrix: Floats, rows: Ids, changes: Floats, rate: float, energy: Floats | None = None) -> None: ...
+def adam(weights: Floats, gradient: Floats, moments: Floats, rate: float, decay: float) -> None: ...
+def keep_best(
+    method: int,
+    cosines: Floats,
+    first_row: int,
+    groups: Longs,
+    terms: Longs,
+    offsets: Floats,
+    excluded: Longs,
+    best_scores: Floats,
+    best_rows: Longs,
+) -> None: ...
