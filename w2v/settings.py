@@ -133,7 +133,7 @@ _OPTIONS_OF: dict[str, set[str]] = {
     "ppmi": {"window", "shift", "singular_power"},
     "lsa": {"document_words", "singular_power"},
 }
-_RATES = {"cbow": 0.05, "skipgram": 0.025, "hlbl": 0.05, "cw": 0.05}
+_RATES = {"cbow": 0.05, "skipgram": 0.025, "hlbl": 0.05, "cw": 0.1}
 _PRESETS: dict[str, dict[str, Any]] = {"fast": {}, "best": {"size": 256}}
 
 

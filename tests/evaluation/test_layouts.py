@@ -38,6 +38,7 @@ def as_saved(text):
     "content",
     [
         *as_saved(PAIRS),
+        "score,a,b\n7.5,cat,dog\n6.25,café,tea\n-1,1990,sun\n",
         *as_saved("first second rating\n" + PAIRS),
         ',a,b,score\n0,cat,dog,7.5\n1,café,tea,"6,25"\n2,1990,sun,-1',
     ],
@@ -60,7 +61,13 @@ def test_analogies(content):
 
 
 @pytest.mark.parametrize(
-    "content", [*as_saved("word category\ncat pet\nrye crop\n"), "pet,cat\ncrop,rye\npet,dog\ncrop,oat\n"]
+    "content",
+    [
+        *as_saved("word category\ncat pet\nrye crop\n"),
+        "pet,cat\ncrop,rye\npet,dog\ncrop,oat\n",
+        "note,word,class\nx,cat,Pet.\ny,rye,crop\n",
+        "word,class,n\ncat,pet,1\nrye,crop,2\n",
+    ],
 )
 def test_categories(content):
     assert {("cat", "pet"), ("rye", "crop")} <= set(read(content).members)
@@ -120,6 +127,7 @@ def test_several_numeric_columns(fails, planted_vectors):
         (PAIRS + "sun sky high\n", "line 4"),
         (PAIRS + "sun sky nan\n", "line 4"),
         (PAIRS + "new york city 3\n", "line 4"),
+        ("a,b,score\nsun,sky,about 3.5\nc,d,2\ne,f,3\n", "line 2"),
         ("sun sky\n" + PAIRS, "line 1"),
         ("sun sky 3..5\n" + PAIRS, "line 1"),
         ("a,b,1\nc,d,2\ne,f,3,5\n", "line 3"),

@@ -31,7 +31,9 @@ option = partial(setting, TrainSettings)
 @option("--size", "-size", help="Numbers in a vector.")
 @option("--window", "-window", help="The largest distance to a context word.")
 @option("--iter", "-iter", "--epochs", "epochs", help="Passes over the corpus.")
-@option("--alpha", "-alpha", type=float, help="Initial learning rate.  [default: 0.025 for skipgram, else 0.05]")
+@option(
+    "--alpha", "-alpha", type=float, help="Initial learning rate.  [default: 0.025 for skipgram, 0.1 for cw, else 0.05]"
+)
 @option("--sample", "-sample", help="Thin out words more frequent than this; 0 keeps all.")
 @option("--negative", "-negative", help="Noise words for each prediction; 0 for none.")
 @option(

@@ -1,6 +1,7 @@
 """Categorization: do the words cluster into their classes?"""
 
 from collections.abc import Iterable
+from unicodedata import normalize
 
 import numpy as np
 
@@ -31,8 +32,9 @@ class Categories(Task):
     task = "categorization"
 
     def __init__(self, members: Iterable[tuple[str, str]]) -> None:
-        """Take pairs of a word and its class."""
-        self.members = sorted(members)  # so that the order of a file's rows cannot break ties
+        """Take pairs of a word and its class. "Pet" and "pet." are one class."""
+        # Sorted, so that the order of a file's rows cannot break ties.
+        self.members = sorted((word, normalize("NFKC", name).casefold().rstrip(".")) for word, name in members)
 
     def __len__(self) -> int:
         return len(self.members)

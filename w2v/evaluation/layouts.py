@@ -95,7 +95,15 @@ def _lacks_only_its_word(table: Table, row: Row) -> bool:
     return len(row.cells) == 1 and table.file.lines[row.line - 1].rstrip(' "').endswith(table.delimiter)
 
 
+def _names_classes(table: Table) -> bool:
+    return "word" in table.header and bool(set(table.header) & set(CLASS_HEADINGS))
+
+
 def _categories(table: Table) -> Categories:
+    if table.width > 2 and _names_classes(table):
+        word, kind = table.header.index("word"), _class_column(table) or 0
+        wanted = (Row(line, cells[word : word + 1] + cells[kind : kind + 1]) for line, cells in table.rows)
+        return Categories((a, b) for a, b in (table.require(row, 2, "a word and its class") for row in wanted))
     if table.width != 2 or (index := _class_column(table)) is None:
         raise W2VError(f"{table.file.name}: expected two columns, headed `word` and `category`")
     rows = [row for row in table.rows if index or not _lacks_only_its_word(table, row)]
@@ -119,10 +127,12 @@ def _synonyms(table: Table) -> Synonyms:
 
 
 def _guess_task(table: Table) -> str | None:
+    if _names_classes(table):
+        return "categorization"
     if any(table.numeric[2:]) and not any(table.sections):
         return "relatedness" if _role_column(table) is None else "preference"
     if any(table.numeric):
-        return "categorization" if table.width == 2 and set(table.header) & set(CLASS_HEADINGS) else None
+        return None
     if any(table.sections) or "word3" in table.header or re.match(r"[IDEL]\d\d \[", Path(table.file.name).name):
         return "analogy" if table.width in (2, 4, 5) else None
     if table.width == 2:
@@ -151,7 +161,7 @@ def read_table(file: TextFile, task: str | None, column: str | None) -> Task:
             continue
         chosen = task or _guess_task(table)
         is_rated = chosen in ("relatedness", "preference")
-        if chosen in builders and is_rated == any(table.numeric[2:]):
+        if chosen in builders and (is_rated == any(table.numeric[2:]) or (not is_rated and _names_classes(table))):
             for row in table.title[:1]:
                 warn(f"{file.name}: took line {row.line} for a title: {file.lines[row.line - 1][:50]!r}")
             return builders[chosen](table)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from w2v.files.tables import Row, TextFile, to_number
 
 CLASS_HEADINGS = ("category", "class", "label", "cluster")
+_IDENTIFIERS = ("", "id", "index", "unnamed: 0")
 _HEADING = re.compile(
     r"|[a-d]\*?|\d|id|index|type|section|stem|item|question|target|expected|correct|right|"
     r"(word|w|choice|option|answer|wrong|distractor|candidate)[ _]?[\da-e]?|" + "|".join(CLASS_HEADINGS)
@@ -45,9 +46,13 @@ def _is_section(row: Row) -> bool:
 def _is_header(cells: list[str], numeric: list[bool]) -> bool:
     if any(numeric[1:]):  # it has a name, not a damaged number, where the first score should be
         name = "".join(cells[numeric.index(True, 1) :][:1]).lower()
-        return len(cells) >= len(numeric) and name[:1].isalpha() and name not in ("na", "n/a", "nan", "inf", "null")
+        return (
+            len(cells) >= len(numeric)
+            and bool(re.fullmatch(r"[^\W\d](?!.*\d[.,]\d).*", name))
+            and name not in ("na", "n/a", "nan", "inf", "null")
+        )
     names = [cell.lower() for cell in cells]
-    if names[0] == "id" and len(cells) > 4:
+    if (names[0] == "id" and len(cells) > 4) or ("word" in names and set(names) & set(CLASS_HEADINGS)):
         return True
     return len(cells) == len(numeric) and all(map(_HEADING.fullmatch, names)) and max(map(len, names)) > 1
 
@@ -56,7 +61,9 @@ def _count_preamble(rows: list[Row], numeric: list[bool], delimiter: str) -> tup
     """Count the rows before the data, and tell whether the last of them is a header."""
     count = 0
     for i, row in enumerate(rows[:-1][:8]):
-        if _is_header(row.cells, numeric) and not _is_header(rows[i + 1].cells, numeric):
+        # Between spaces a title looks like a header, and words such as w1 look like headings.
+        may_be_last = (any(numeric[1:]) and delimiter != " ") or not _is_header(rows[i + 1].cells, numeric)
+        if _is_header(row.cells, numeric) and may_be_last:
             return i + 1, True
         if _is_section(row):
             return i, False
@@ -70,6 +77,16 @@ def _count_preamble(rows: list[Row], numeric: list[bool], delimiter: str) -> tup
     return count if starts_sections is None else starts_sections, False
 
 
+def _score_last(rows: list[Row], numeric: list[bool]) -> tuple[list[Row], list[bool]]:
+    """Move a column of numbers behind the two words, if its heading says that they are not row numbers."""
+    column = numeric.index(True)
+    heading = next(row.cells[column] for row in rows if len(row.cells) == 3).lower()
+    if to_number(heading) is not None or heading in _IDENTIFIERS:
+        return rows, numeric
+    moved = [Row(line, [*cells[:column], *cells[column + 1 :], *cells[column : column + 1]]) for line, cells in rows]
+    return moved, [False, False, True]
+
+
 def find_table(file: TextFile, delimiter: str) -> Table:
     """Split a file at one delimiter, and take the shape of most of its rows for the table's."""
     rows = file.rows(delimiter)
@@ -79,6 +96,8 @@ def find_table(file: TextFile, delimiter: str) -> Table:
     usual = [cells for cells in sample if len(cells) == width]
     usual = usual[1:] or usual  # the first may be a header
     numeric = [2 * sum(to_number(cells[i]) is not None for cells in usual) >= len(usual) for i in range(width)]
+    if width == 3 and numeric[:2].count(True) == 1 and not numeric[2]:
+        rows, numeric = _score_last(rows, numeric)
     skipped, has_header = _count_preamble(rows, numeric, delimiter)
     if not has_header and any(len(row.cells) == width for row in rows[:skipped]) and not any(numeric):
         skipped = 0  # questions before the first section
@@ -99,7 +118,7 @@ def find_table(file: TextFile, delimiter: str) -> Table:
 def _drop_identifiers(table: Table) -> None:
     """Remove a first column of row numbers or identifiers such as q17."""
     firsts = table.column(0)
-    named = table.header[:1] in ([""], ["id"], ["index"], ["unnamed: 0"])
+    named = bool(table.header) and table.header[0] in _IDENTIFIERS
     serial = (
         table.width > 3 and all(re.search(r"\d$", cell) for cell in firsts[1:]) and len(set(firsts)) == len(firsts) > 2
     )

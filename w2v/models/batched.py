@@ -11,10 +11,12 @@ from w2v.corpus.corpus import Corpus
 from w2v.kernels import core
 from w2v.machine import blas_threads
 from w2v.models.learner import Learner, Tally, Worker, uniform_matrix
-from w2v.models.sampling import JOB_OPERATIONS, WindowSampler
+from w2v.models.sampling import JOB_OPERATIONS, WindowSampler, noise_distribution
 from w2v.models.schedule import Job
 from w2v.models.word2vec import initial_vectors, require_matrices
 from w2v.settings import TrainSettings
+
+DENSE_RATE = 0.005  # of the learning rate, for CW's network, which every window updates
 
 
 class BatchedLearner(Learner):
@@ -108,6 +110,7 @@ class CollobertWeston(BatchedLearner):
     """A network scores a window above the same window with a random centre word, by a margin of 1.
 
     score = v . hardtanh(W [e(w1) ... e(wn)] + b), as in Collobert and Weston 2008. Row 0 pads lines.
+    The random word is drawn as word2vec's noise is, so that its rarity alone does not give it away.
     """
 
     batch = 256
@@ -119,17 +122,20 @@ class CollobertWeston(BatchedLearner):
         require_matrices(1, n_words, settings, 4 * fan_in * (hidden + 2 * self.batch) * (1 + settings.thread_count))
         super().__init__(corpus, settings, 6 * fan_in * (hidden + 30), fixed=True)
         random = np.random.default_rng(settings.seed)
-        self._inputs = uniform_matrix(n_words, settings.size, CW_INIT, random)
+        self._inputs = uniform_matrix(n_words, settings.size, 0.1, random)
         self._weights = uniform_matrix(hidden * slots, settings.size, 1 / math.sqrt(fan_in), random).reshape(
             hidden, slots, -1
         )
-        self._bias = np.zeros(hidden, np.float32)
+        self._bias = random.choice([-1, 1], hidden).astype(np.float32)  # at a bend: a linear unit relates no words
+        self._noise = np.cumsum(noise_distribution(corpus.vocabulary.counts))[:-1]
         self._readout = (random.choice([-1, 1], hidden) / math.sqrt(hidden)).astype(np.float32)
         self.tensors = {"input": self._inputs[:, : settings.size], "weights": self._weights[:, :, : settings.size]}
         self.tensors |= {"bias": self._bias, "readout": self._readout}
 
     def step(self, windows: Ids, rate: float, random: np.random.Generator) -> Tally:
-        return self.step_against(windows, random.integers(1, len(self._inputs), len(windows), np.int32), rate)
+        return self.step_against(
+            windows, np.searchsorted(self._noise, random.random(len(windows)), "right").astype(np.int32), rate
+        )
 
     def step_against(self, windows: Ids, impostors: Ids, rate: float) -> Tally:
         """Take a step with these replacements for the centre words."""
@@ -156,9 +162,3 @@ class CollobertWeston(BatchedLearner):
             core.add_rows(self._inputs, windows[wrong].ravel(), changes.reshape(-1, changes.shape[2]), rate)
             core.add_rows(self._inputs, impostors[wrong], away, -rate)
         return Tally(float(losses.sum()), len(windows))
-
-
-import os
-
-CW_INIT = float(os.environ.get("CWI", 0.05))
-DENSE_RATE = float(os.environ.get("CWD", 0.01))

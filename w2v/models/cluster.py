@@ -1,13 +1,16 @@
 """Training across MPI ranks: each trains a whole model on its share, and they exchange changes to rows.
 
-A row is exchanged the more often the faster it moves. How the ranks' changes combine is decided row
-by row: by its load (w2v/models/sharing.py) or, where that would be too cautious, by how much the
-changes agree. Changes at right angles are added, and changes that all point one way are averaged.
+A row is exchanged the more often the faster it moves, by its load (see w2v/models/sharing.py).
+
+Adding the ranks' changes diverges, and averaging them learns too slowly; which is right depends on
+the direction. Where the loss is flat, each rank made separate progress, and the changes add. Where
+it is steep, each rank ran to the same minimum, and they should be averaged. So the sum is scaled,
+along each axis of the loss's curvature, to what one process would have done on all the text.
 """
 
 import os
+import pickle
 import time
-from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,12 +24,13 @@ from w2v.models.team import Team
 
 T = TypeVar("T")
 
-P = lambda name, value: float(os.environ.get(name, value))
-ROUND_LOAD = P("RL", 2)  # that a row may take, over the other ranks, between its exchanges
-ROUND_TOKENS = P("RT", 200_000)  # that a rank trains in a round, at most
-SAFE_LOAD = P("SL", 20)
-MESSAGE = 1 << 18  # numbers
-POLL = 0.0002  # seconds; a blocking wait would spin on a core that a training thread needs
+ROUNDS = 25  # in a whole run, times the square of the ranks
+MAX_ROUNDS = 5000
+ROUND_LOAD = 8  # that a row may take, on all the other ranks, between its exchanges
+FEW_RANKS_LOAD = 32  # the same for two ranks, whose changes can overshoot but little
+AXES = 16  # the steepest, which are scaled one by one
+MESSAGE = 1 << 16  # numbers
+PATIENCE = 0.01  # seconds of waiting for other ranks before sleeping
 
 
 class Cluster(Team):
@@ -51,19 +55,21 @@ class Cluster(Team):
             set_abort_status(getattr(exception[1], "status", 1))
 
     def _wait(self, request: Any) -> None:
-        spin_until = time.perf_counter() + POLL
+        """Give the core away between polls, where a blocking call would spin on it."""
+        started = time.perf_counter()
         while not request.Test():
-            if time.perf_counter() > spin_until:
-                time.sleep(POLL)
+            if time.perf_counter() - started < PATIENCE:
+                os.sched_yield()
+            else:
+                time.sleep(PATIENCE / 10)
 
     def gather(self, value: T) -> list[T]:
-        self._wait(self._world.Ibarrier())
-        return self._world.allgather(value)
-
-    def from_leader(self, work: Callable[[], T]) -> T:
-        result = work() if self.leads else None
-        self._wait(self._world.Ibarrier())
-        return self._world.bcast(result)
+        own = pickle.dumps(value)
+        sizes = np.full(self.size, len(own), np.int64)
+        self._wait(self._world.Iallgather(self._mpi.IN_PLACE, sizes))
+        everything = np.empty(sizes.sum(), np.uint8)
+        self._wait(self._world.Iallgatherv(own, (everything, sizes.tolist())))
+        return [pickle.loads(part.data) for part in np.split(everything, np.cumsum(sizes)[:-1])]
 
     def merge_counts(self, table: WordTable) -> WordTable:
         """Add the ranks' words in rank order, which is the order of their first appearance."""
@@ -78,61 +84,67 @@ class Cluster(Team):
                 table.counts[ids] += counts
         return table
 
-    def join(self, learner: Learner) -> None:
-        self._learner = learner
+    def join(self, learner: Learner, epochs: int) -> None:
+        self._learner, learner.uses_blas = learner, True
         require_memory(2.2 * sum(tensor.nbytes for tensor in learner.tensors.values()), "a rank of --mpi")
         self._bases = {name: np.array(tensor) for name, tensor in learner.tensors.items()}  # as last agreed
         for name, base in self._bases.items():
             for part in slabs(len(base), base.shape[1], 1 << 24):
-                self._world.Bcast(base[part])
+                self._wait(self._world.Ibcast(base[part]))
             learner.tensors[name][...] = base
-        tokens = sum(self.gather(len(learner.corpus.ids)))
-        self.rounds = int(max(P("MINR", 16), tokens / self.size / ROUND_TOKENS))
-        # Each row's load over all the other ranks in a round, made to fall from row to row.
+        tokens = sum(self.gather(len(learner.corpus.ids))) / self.size
+        wanted = max(2 * (self.size - 1), min(ROUNDS * self.size**2, MAX_ROUNDS) // epochs)
+        self.rounds = max(1, min(wanted, int(tokens) // learner.block))
+        # Each row's load on one rank in a round, made to fall from row to row.
         self._loads = {
-            name: np.maximum.accumulate(loads[::-1])[::-1] * tokens / self.rounds * (1 - 1 / self.size)
+            name: (np.maximum.accumulate(loads[::-1])[::-1] * tokens / self.rounds).astype(np.float32)
             for name, loads in learner.loads.items()
         }
         self._waited = {name: np.zeros(len(loads), np.float32) for name, loads in self._loads.items()}
 
     def exchange(self, round_number: int) -> None:
         """In every 2**k-th round, trade the rows that would pass ROUND_LOAD by the next such round."""
-        period = round_number & -round_number
-        for name, loads in self._loads.items():
-            if period and self.size > 1:
-                self._trade(name, int(np.count_nonzero(loads * period * 2 > ROUND_LOAD)))
-            self._waited[name] += 1
+        if (period := round_number & -round_number) and self.size > 1:
+            least = max(ROUND_LOAD, FEW_RANKS_LOAD / (self.size - 1)) / (2 * period * (self.size - 1))
+            self._trade({name: int(np.count_nonzero(loads > least)) for name, loads in self._loads.items()})
+        for waited in self._waited.values():
+            waited += 1
 
     def settle(self) -> None:
-        for name, base in self._bases.items():
-            self._trade(name, len(base))
-            self._learner.tensors[name][...] = base
+        self._trade({name: len(base) for name, base in self._bases.items()}, resting=True)
 
-    def _trade(self, name: str, n_rows: int) -> None:
-        live, base = self._learner.tensors[name], self._bases[name]
-        for part in slabs(n_rows, base.shape[1], MESSAGE):
-            own = live[part] - base[part]
-            message = np.empty((len(own), own.shape[1] + 1), np.float32)
-            message[:, :-1], message[:, -1] = own, np.einsum("ij,ij->i", own, own)
-            self._wait(self._world.Iallreduce(self._mpi.IN_PLACE, message))
-            self.bytes_sent += message.nbytes
-            change = (
-                message[:, :-1] * self._shares(message, self._loads[name][part] * self._waited[name][part])[:, None]
-            )
-            base[part] += change
-            live[part] += np.subtract(change, own, out=own)  # what the threads did meanwhile stays
-        self._waited[name][:n_rows] = 0
+    def _steepest_axes(self, name: str) -> tuple[Floats, Floats]:
+        """Give the curvature along each of the steepest axes and then along the others, and those axes."""
+        values, axes = np.linalg.eigh(self._learner.curvature(name))
+        values, count = np.maximum(values[::-1], 0), min(AXES, len(values) - 1)
+        return np.append(values[:count], values[count:].mean()), np.ascontiguousarray(axes[:, ::-1][:, :count])
 
-    def _shares(self, message: Floats, loads: Any) -> Floats:
-        sums = message[:, :-1]
-        by_agreement = message[:, -1] / (np.einsum("ij,ij->i", sums, sums) + 1e-30)
-        by_load = SAFE_LOAD / (loads + 1e-30)
-        mode = os.environ.get("MODE", "max")
-        both = (
-            np.maximum(by_agreement, by_load)
-            if mode == "max"
-            else by_load
-            if mode == "load"
-            else np.maximum(np.sqrt(by_agreement), by_load)
-        )
-        return np.clip(both, 1 / self.size, 1).astype(np.float32)
+    def _trade(self, row_counts: dict[str, int], *, resting: bool = False) -> None:
+        curvatures = self.from_leader(lambda: {name: self._steepest_axes(name) for name in row_counts})
+        for name, n_rows in row_counts.items():
+            live, base = self._learner.tensors[name], self._bases[name]
+            for part in slabs(n_rows, base.shape[1], MESSAGE):
+                own = live[part] - base[part]
+                self._wait(self._world.Iallreduce(own, change := np.empty_like(own)))
+                self.bytes_sent += own.nbytes
+                scale_sum(change, self._loads[name][part] * self._waited[name][part], *curvatures[name], self.size)
+                base[part] += change
+                if resting:
+                    live[part] = base[part]
+                else:  # what the threads have done meanwhile stays
+                    live[part] += np.subtract(change, own, out=own)
+            self._waited[name][:n_rows] = 0
+
+
+def scale_sum(changes: Floats, loads: Floats, steepness: Floats, axes: Floats, ranks: int) -> None:
+    """Scale the sum of the ranks' changes to each row, in place.
+
+    Along an axis, one rank's training closes 1 - exp(-c) of the gap to the minimum, where c is load
+    times steepness. All ranks' in turn would close 1 - exp(-ranks * c). The share used here is close
+    to the second over `ranks` times the first: 1 for a small c, and for a large one a little over an average.
+    """
+    halves = np.outer(loads, steepness / 2)
+    shares = (1 + halves) / (1 + (ranks - 0.5) * halves)
+    corrections = (changes @ axes) * (shares[:, :-1] - shares[:, -1:])
+    changes *= shares[:, -1:]
+    changes += corrections @ axes.T

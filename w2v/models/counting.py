@@ -16,6 +16,7 @@ from w2v.machine import blas_threads, require_memory
 from w2v.settings import TrainSettings
 
 SMOOTHING = 0.75  # the power on the context counts
+TOLERANCE = 0.1  # SciPy squares it: the last singular values are right to 1%, and the others far better
 DENSE_CELLS = 4_000_000  # a smaller matrix goes to LAPACK whole
 
 
@@ -86,15 +87,9 @@ def factorize(matrix: Any, settings: TrainSettings, name: str) -> Floats:
         require_memory(24 * matrix.nnz + 20 * size * sum(matrix.shape), f"the SVD at --size {size:,}")
         with ThreadPoolExecutor(settings.thread_count) as pool, blas_threads(settings.thread_count):
             operator = _threaded(matrix, pool, settings.thread_count)
-            import os
-
+            start = np.random.default_rng(settings.seed).standard_normal(matrix.shape[0], np.float32)
             left, values, _ = svds(
-                operator,
-                size,
-                tol=float(os.environ.get("TOL", 0.1)),
-                solver=os.environ.get("SOLVER", "propack"),
-                return_singular_vectors="u",
-                random_state=np.random.default_rng(settings.seed),
+                operator, size, tol=TOLERANCE, v0=start, solver="propack", return_singular_vectors="u"
             )
     order = np.argsort(-values, kind="stable")[:size]
     left, values = left[:, order], values[order]

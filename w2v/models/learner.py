@@ -49,6 +49,10 @@ class Learner(ABC):
     def worker(self) -> Worker:
         """Make the state for one more thread."""
 
+    def curvature(self, name: str) -> Floats:
+        """Estimate the loss's second derivative along a row of an exchanged tensor, for a unit of load."""
+        raise NotImplementedError
+
     def review(self) -> dict[str, Any]:
         """Measure the model after an epoch, changing nothing. The result joins the epoch's record."""
         return {}

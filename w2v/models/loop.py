@@ -39,12 +39,15 @@ class Loop:
     ) -> None:
         self._learner, self._team, self._checkpoint, self._scores = learner, team, checkpoint, scores
         self._progress = settings.progress
-        length, seed = len(learner.corpus.ids), [settings.seed, team.rank]
-        self._schedule = Schedule(length, learner.block, learner.blocks_per_job, settings.epochs, seed)
         self._place = self._saved = checkpoint.restore(learner) if checkpoint else Place()
         if self._place != Place():
             self._progress.note(f"Resuming after {self._place.epoch + self._place.fraction:.2f} epochs")
-        team.join(learner)
+        team.join(learner, settings.epochs)
+        length, seed = len(learner.corpus.ids), [settings.seed, team.rank]
+        per_job = learner.blocks_per_job
+        if team.size > 1:  # every thread needs work in every round
+            per_job = max(1, min(per_job, length // learner.block // (team.rounds * settings.thread_count * 4)))
+        self._schedule = Schedule(length, learner.block, per_job, settings.epochs, seed)
         self._epoch_words = sum(team.gather(length))
         self._workers = [learner.worker() for _ in range(min(settings.thread_count, self._schedule.n_jobs))]
         self._lock = threading.Lock()

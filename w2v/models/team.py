@@ -33,14 +33,14 @@ class Team:
 
     def from_leader(self, work: Callable[[], T]) -> T:
         """Have the leader do some work while the others wait, and give all its result."""
-        return work()
+        return self.gather(work() if self.leads else None)[0]  # type: ignore[return-value]
 
     def merge_counts(self, table: WordTable) -> WordTable:
         """Give the leader the table that one process reading the whole corpus would have."""
         return table
 
-    def join(self, learner: Learner) -> None:
-        """Start from the leader's weights."""
+    def join(self, learner: Learner, epochs: int) -> None:
+        """Start from the leader's weights, and plan the rounds."""
 
     def exchange(self, round_number: int) -> None:
         """Trade the changes to the rows that are due, while the threads train."""

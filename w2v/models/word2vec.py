@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from w2v.arrays import Doubles, Floats, aligned_zeros, padded
+from w2v.arrays import Doubles, Floats, Longs, aligned_zeros, padded
 from w2v.corpus.corpus import Corpus
 from w2v.kernels import core
 from w2v.machine import require_memory
@@ -21,6 +21,8 @@ from w2v.models.sharing import plan_copies
 from w2v.settings import TrainSettings
 
 INITIAL_RANGE = 0.6  # over the root of the size; ten times the C tool's at size 100, which learns faster
+SAMPLE = 512  # rows, to estimate the curvature
+SLOPE = 0.25  # the sigmoid's steepest; half of it lets the ranks' changes diverge
 POSITION_RATE = 0.01  # of the learning rate: position weights are updated by every window
 
 
@@ -58,6 +60,7 @@ class Word2Vec(Learner):
         updates = context if settings.model == "skipgram" else 1.0
         self._matrices = {"input": initial_vectors(len(counts), self.size, settings)}
         self._usage: dict[str, tuple[Doubles, float]] = {"input": (centres, updates)}
+        self._samples: dict[str, Longs] = {}
         self.alias = self.offsets = self.paths = None
         targets = 0.0
         if settings.negative:
@@ -91,6 +94,26 @@ class Word2Vec(Learner):
             plan = plan_copies(uses * self.block, updates * self.rate, self.settings.thread_count, matrix[0].nbytes)
             views[name] = core.Rows(matrix, *plan)
         return views
+
+    def _moments(self, name: str) -> tuple[Floats, Floats]:
+        """Give the mean and the mean outer product of a matrix's rows as they are used, from a sample."""
+        if name not in self._samples:
+            uses = np.cumsum(self._usage[name][0])
+            self._samples[name] = np.searchsorted(uses, (np.arange(SAMPLE) + 0.5) * uses[-1] / SAMPLE)
+        rows = self.tensors[name][self._samples[name]]
+        return rows.mean(axis=0), rows.T @ rows / np.float32(SAMPLE)
+
+    def curvature(self, name: str) -> Floats:
+        """A score's second derivative along one row is the sigmoid's slope times the other row's outer product."""
+        if name in ("input", "positions"):
+            windows = self.sampler.centres.sum()
+            met = (other for other in ("output", "tree") if other in self.tensors)
+            products = sum(self._moments(other)[1] * (self._usage[other][0].sum() / windows) for other in met)
+        else:
+            mean, products = self._moments("input")
+            if self.settings.model == "cbow":  # an average keeps the mean and loses variance
+                products = np.outer(mean, mean) + (products - np.outer(mean, mean)) / self.sampler.mean_context
+        return np.asarray(SLOPE * products, np.float32)
 
     def worker(self) -> "KernelWorker":
         return KernelWorker(self)

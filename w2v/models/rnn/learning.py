@@ -36,7 +36,7 @@ def frequency_classes(counts: Doubles) -> Ids:
 
 def _initial_network(corpus: Corpus, settings: RnnSettings) -> Network:
     """Start as the unigram model, with small random weights into a state that fades slowly."""
-    counts, hidden = corpus.vocabulary.counts + 0.5, settings.hidden
+    counts, hidden = corpus.vocabulary.counts.astype(np.float64) + 0.5, settings.hidden
     class_of = frequency_classes(counts) if settings.softmax == "classes" else np.arange(len(counts), dtype=np.int32)
     network = Network.blank(corpus.vocabulary.words, settings.essentials(), class_of)
     random, tensors = np.random.default_rng(settings.seed), network.tensors
@@ -148,7 +148,7 @@ class RnnWorker(Worker):
         self.gradients = {name: np.zeros_like(moments[0]) for name, moments in model.moments.items()}
         # Dropout takes its masks from a random place in one table.
         kept = np.random.default_rng(settings.seed).random((4 * batch, width), np.float32) >= settings.dropout
-        self._masks = kept / np.float32(1 - settings.dropout)
+        self._masks = (kept / (1 - settings.dropout)).astype(np.float32)
         self._masks[:, settings.hidden :] = 1
 
     def _read(self, starts: list[int]) -> tuple[Ids, Ids]:
