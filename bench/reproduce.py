@@ -23,9 +23,9 @@ COUNT_AND_PREDICT: dict[str, dict[str, Any]] = {
     "--preset best": {"preset": "best"},
 }
 MODELS: dict[str, dict[str, Any]] = {
-    **{f"LSA-{size}": {"model": "lsa", "size": size} for size in (80, 320, 640)},
+    "LSA-640": {"model": "lsa", "size": 640},  # the smaller ones are its first columns
     **{f"RNN-{size}": {"hidden": size} for size in (80, 320, 640)},
-    **{f"CW-{size}": {"model": "cw", "size": size} for size in (50, 100)},
+    **{f"CW-{size}": {"model": "cw", "size": size, "epochs": 2} for size in (50, 100)},
     **{f"HLBL-{size}": {"model": "hlbl", "size": size} for size in (50, 100)},
     "Skip-gram-100": {"model": "skipgram"},
     "CBOW-100": {},
@@ -78,6 +78,8 @@ def main(corpus: str, rnn_seconds: float, synonyms: str, prototypes: str | None)
     OUT.mkdir(parents=True, exist_ok=True)
     baroni = Evaluation.of([*BARONI_SETS, synonyms], prototypes=prototypes)
     models = {name: _trained(name, corpus, rnn_seconds) for name in MODELS}
+    lsa, seconds = models["LSA-640"]
+    models = {f"LSA-{size}": (w2v.Vectors(lsa.words, lsa.matrix[:, :size]), seconds) for size in (80, 320)} | models
     words = models["CBOW-100"][0].words
     models["Random"] = w2v.Vectors(words, np.random.default_rng(1).standard_normal((len(words), 100))), 0
     print("MSR accuracy (unknown words skipped / counted wrong) and SemEval-2012:\n")

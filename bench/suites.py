@@ -171,7 +171,7 @@ def rnn() -> Iterator[Case]:
         shared = ["-train", text, "-valid", valid, "-hidden", hidden, "-threads", 1]
         command = [W2V, "rnnlm", "train", *shared, "-o", ours]
         contenders = [
-            Contender("w2v --iter 2", [*command, "--iter", 2], _our_perplexity(ours, test)),
+            Contender("w2v --iter 1", [*command, "--iter", 1], _our_perplexity(ours, test)),
             Contender("w2v", command, _our_perplexity(ours, test)),
         ]
         forget = lambda model=theirs: [file.unlink() for file in OUT.glob(f"{model.name}*")]  # noqa: E731  # or it resumes
@@ -196,9 +196,9 @@ def models() -> Iterator[Case]:
     """The comparison models and the presets, on the reference corpus."""
     corpus = inputs.reference()
     train = [W2V, "train", corpus, "-o", VECTORS, "--seed", "{seed}"]
-    for model, peer, function in (("ppmi", "scikit-learn", "sklearn_ppmi"), ("lsa", "gensim", "gensim_lsa")):
-        ours = Contender("w2v", [*train, "--model", model, "--size", 300], quality)
-        yield Case(f"{model}, size 300", [ours, Contender(peer, call(function, corpus, VECTORS, 300), quality)])
+    for model, size, peer, job in (("ppmi", 300, "scikit-learn", "sklearn_ppmi"), ("lsa", 100, "gensim", "gensim_lsa")):
+        ours = Contender("w2v", [*train, "--model", model, "--size", size], quality)
+        yield Case(f"{model}, size {size}", [ours, Contender(peer, call(job, corpus, VECTORS, size), quality)])
     men_test = inputs.EVAL / "similarity/MEN/MEN_dataset_lemma_form.test"
     for name, text in (("reference corpus", corpus), ("first 10 MB", inputs.prefix(10))):
         presets = {"no preset": [], "fast": ["--preset", "fast"], "best": ["--preset", "best"]}

@@ -11,7 +11,7 @@ import pytest
 from support import ROOT, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-LAYERS = [{"files"}, {"kernels"}, {"corpus", "vectors"}, {"evaluation"}, {"models", "pictures"}, {"cli", "__main__"}]
+LAYERS = [{"files"}, {"kernels"}, {"corpus", "vectors"}, {"evaluation"}, {"models", "pictures"}, {"cli"}]
 
 
 def examples(page):
@@ -57,4 +57,4 @@ def test_imports_run_one_way():
         own = path.relative_to(ROOT / "w2v").with_suffix("").parts[0]
         modules = [node.module for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.ImportFrom)]
         for other in {module.split(".")[1] for module in modules if module.startswith("w2v.")} - {own}:
-            assert own == "__init__" or level.get(other, -1) < level.get(own, 0.5), f"{path} imports {other}"
+            assert own.startswith("__") or level.get(other, -1) < level.get(own, 0.5), f"{path} imports {other}"

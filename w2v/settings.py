@@ -134,7 +134,21 @@ _OPTIONS_OF: dict[str, set[str]] = {
     "lsa": {"document_words", "singular_power"},
 }
 _RATES = {"cbow": 0.05, "skipgram": 0.025, "hlbl": 0.05, "cw": 0.1}
-_PRESETS: dict[str, dict[str, Any]] = {"fast": {}, "best": {"size": 256}}
+# Chosen on BATS, MEN's development part and SemEval's training relations.
+_PRESETS: dict[tuple[str, str], dict[str, Any]] = {
+    ("fast", "cbow"): {"size": 96, "epochs": 3, "vectors": "sum"},
+    ("fast", "skipgram"): {"size": 96, "epochs": 3, "alpha": 0.05},
+    ("best", "cbow"): {
+        "size": 256,
+        "window": 15,
+        "negative": 17,
+        "epochs": 11,
+        "sample": 1e-4,
+        "vectors": "sum",
+        "positions": True,
+    },
+    ("best", "skipgram"): {"size": 256, "window": 8, "epochs": 8, "sample": 1e-4, "alpha": 0.05},
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -182,13 +196,22 @@ class TrainSettings(RunSettings):
             if name not in taken and any(name in options for options in _OPTIONS_OF.values()):
                 raise UsageError(f"--model {settings.model} does not take {flag(name)}")
         if settings.preset is not None:
-            if settings.preset not in _PRESETS:
-                raise UsageError(f"--preset must be one of {', '.join(_PRESETS)}, not {settings.preset!r}")
-            settings = replace(settings, **_preset_for(settings) | given)
+            settings = replace(settings, **settings._preset_values() | given)
         if settings.model == "hlbl" or settings.softmax:
             settings = replace(settings, hs=settings.hs or not settings.softmax, negative=given.get("negative", 0))
         settings._check_combination(given)
         return settings
+
+    def _preset_values(self) -> dict[str, Any]:
+        """Give the preset's options, less those that the chosen objective cannot take."""
+        if (self.preset, self.model) not in _PRESETS:
+            raise UsageError(f"--preset must be fast or best, not {self.preset!r}")
+        values = {"center": True} | _PRESETS[self.preset or "", self.model]
+        if self.softmax or self.mpi:
+            values.pop("positions", None)
+        if not self.negative and not self.softmax:
+            values.pop("vectors", None)
+        return values
 
     def _check_combination(self, given: dict[str, Any]) -> None:
         conflicts = {
@@ -196,7 +219,7 @@ class TrainSettings(RunSettings):
                 self.negative or self.hs or self.softmax
             ),
             "--softmax replaces --negative and --hs": self.softmax and (self.negative or self.hs),
-            "--softmax does not work with --positions or --mpi": self.softmax and (self.positions or self.mpi),
+            "no two of --softmax, --positions and --mpi work together": self.softmax + self.positions + self.mpi > 1,
             "--negatives-per needs --negative above 0": "negatives_per" in given and not self.negative,
             f"--vectors {self.vectors} needs output vectors for words, and a tree has them for its nodes": (
                 self.vectors != "input" and not (self.negative or self.softmax)
@@ -206,10 +229,6 @@ class TrainSettings(RunSettings):
         for message, applies in conflicts.items():
             if applies:
                 raise UsageError(message)
-
-
-def _preset_for(settings: TrainSettings) -> dict[str, Any]:
-    return _PRESETS[settings.preset or ""]
 
 
 @dataclass(frozen=True, kw_only=True)

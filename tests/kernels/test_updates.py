@@ -72,7 +72,7 @@ CASES = [
 
 @pytest.mark.parametrize("options", CASES, ids=str)
 def test_a_block_matches_numpy(variant, monkeypatch, options):
-    monkeypatch.setattr("w2v.models.word2vec.POSITION_RATE", 1.0)
+    monkeypatch.setattr("w2v.models.word2vec.POSITION_RATES", {"hlbl": 1.0, "cbow": 1.0})
     random = np.random.default_rng(0)
     words = [f"w{word}" for word in random.zipf(1.3, 400) % 90]  # so windows repeat words
     corpus = read_corpus(write("corpus.txt", " ".join(words[:7]) + "\nalone\n" + " ".join(words[7:])))

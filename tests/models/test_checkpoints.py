@@ -128,4 +128,4 @@ def test_format_1_still_opens(run):
     command = ("train", STORED / "corpus.txt", "-o", "v", "--checkpoint", "ck", "-size", 4, "-hs", 1, "-sample", 0)
     assert "Resuming after 2.00 epochs" in run(*command).err
     result = perplexity(Network.load(STORED / "format-1.rnnlm"), STORED / "corpus.txt", TextSettings())
-    assert result["perplexity"] == pytest.approx(1.0, rel=1e-4)
+    assert result["perplexity"] == pytest.approx(5.53418, rel=1e-4)

@@ -90,6 +90,15 @@ def test_divergence_stops_early_and_names_the_rate(fails, planted, options):
     )
 
 
+def test_runs_of_one_word_at_a_high_rate_do_not_blow_up(planted):
+    lines = planted.read_text().splitlines()
+    lines[::40] = [f"cat{i % 3} " * 200 for i in range(100)]
+    vectors = w2v.train(
+        write("corpus.txt", "\n".join(lines)), model="skipgram", window=10, sample=0, alpha=0.15, threads=1
+    )
+    assert np.linalg.norm(vectors.matrix, axis=1).max() < 10
+
+
 def test_too_little_memory_says_how_much(fails, planted):
     assert "GB of memory" in fails("train", planted, "-o", "v", "--size", 10**9)
 

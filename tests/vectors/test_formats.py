@@ -57,6 +57,12 @@ def test_many_blocks_of_any_floats(name):
     assert w2v.load(name, limit=2500).words == vectors.words[:2500]
 
 
+@given(st.from_regex(r"-?[0-9]{1,9}\.[0-9]{0,12}", fullmatch=True) | st.just("16777217.0") | st.just("16777219.0"))
+def test_the_quick_parser_agrees_with_from_chars(number):
+    quick, general = w2v.load(write("v", f"a {number} {number}e0\n")).matrix[0]
+    assert quick.tobytes() == general.tobytes()
+
+
 def test_the_bytes():
     vectors = w2v.Vectors(WORDS, ROWS)
     vectors.save("v.txt")

@@ -2,6 +2,7 @@
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.string cimport memset
 
 import numpy as np
 
@@ -11,11 +12,20 @@ cdef enum:
     AHEAD = 3  # windows between a row's prefetch and its use
     QUEUE = 8  # tiles that skip-gram scores before it updates any
     GROUP = 4  # windows that CBOW scores before it updates any
+    # Both shrink at a high rate, as `batch_length` says. In a list or a table one pair of words would be
+    # scored many times and then overshoot, so where REPEATS of RECENT words are repeats, both are 1.
+    RECENT = 16
+    REPEATS = 5
 
 cdef struct Task:  # one or two context words against a tile; a lone word's second row is NULL
     vec* rows[2]
     Tile* tile
     float* steps
+
+
+cdef inline Py_ssize_t batch_length(float rate, Py_ssize_t longest) noexcept nogil:
+    """Steps that were found together add up unchecked, so keep the sum of their rates within 0.2."""
+    return max(1, <Py_ssize_t>min(0.201 / rate, <double>longest))
 
 
 cdef void train_tasks(
@@ -52,6 +62,7 @@ cdef class Trainer:
     cdef Py_ssize_t columns
     cdef float position_rate
     cdef size_t[::1] input_rows, position_rows  # by place, and by offset from the centre
+    cdef int32_t[::1] repeats  # by place, summed from the block's start
     cdef float[:, ::1] hidden  # a row for each window of a group, and then the origin
     cdef float[:, ::1] score_memory, tile_memory
     cdef Tile* tiles
@@ -66,6 +77,7 @@ cdef class Trainer:
         self.positions, self.position_rate = positions, position_rate
         self.columns = vectors_in(size)
         self.input_rows = np.zeros(plan.capacity, np.uintp)
+        self.repeats = np.zeros(plan.capacity + 2 * RECENT, np.int32)
         if positions is not None:
             rows = [<size_t>positions.row(offset) for offset in range(2 * plan.radius + 1)]
             self.position_rows = np.array(rows, np.uintp)
@@ -82,15 +94,14 @@ cdef class Trainer:
 
     def train(self, const int64_t[::1] starts, const float[::1] rates, uint64_t seed):
         """Train the blocks at `starts`, each at its rate. Give the summed loss and the predictions made."""
-        cdef Py_ssize_t block, place
+        cdef Py_ssize_t block
         cdef double nats = 0
         cdef Scores scores
         self.n_predictions = 0
         with nogil:
             for block in range(starts.shape[0]):
                 self.plan.plan(starts[block], seed)
-                for place in range(self.plan.n_words):
-                    self.input_rows[place] = <size_t>self.inputs.row(self.plan.words[place])
+                self.locate_words()
                 if not self.noise_per_pair():
                     self.targets.draw_noise(self.plan.n_windows + AHEAD, &self.plan.random)
                 start_scores(&scores, self.score_memory)
@@ -107,6 +118,24 @@ cdef class Trainer:
                     self.positions.merge(False)
         return nats, self.n_predictions
 
+    cdef void locate_words(self) noexcept nogil:
+        """Find each word's row, and count the repeats."""
+        cdef int32_t[4096] last_seen  # by the id's low bits
+        cdef int32_t place, word, total = 0
+        memset(last_seen, 0xC0, sizeof(last_seen))  # long ago
+        for place in range(self.plan.n_words):
+            word = self.plan.words[place]
+            self.input_rows[place] = <size_t>self.inputs.row(word)
+            total += place - last_seen[word & 4095] <= RECENT
+            last_seen[word & 4095] = place
+            self.repeats[place + RECENT // 2] = total
+        for place in range(self.plan.n_words, self.plan.n_words + RECENT):
+            self.repeats[place + RECENT // 2] = total
+
+    cdef inline bint is_repetitive(self, Py_ssize_t index) noexcept nogil:
+        cdef Py_ssize_t centre = self.plan.windows[index].centre
+        return self.repeats[centre + RECENT] - self.repeats[centre] >= REPEATS
+
     cdef inline vec* context(self, Window* window, Py_ssize_t i) noexcept nogil:
         return <vec*>self.input_rows[window.first + i + (window.first + i >= window.centre)]
 
@@ -119,13 +148,14 @@ cdef class Trainer:
 
     cdef void train_skipgram(self, float rate, Scores* scores) noexcept nogil:
         """Each context word predicts the centre. They share its targets, so they go two to a tile."""
-        cdef Py_ssize_t index, i, _, queued = 0
+        cdef Py_ssize_t index, i, _, length, queued = 0, usual = batch_length(rate, QUEUE)
         cdef Window window
         cdef Tile* tile = self.tiles
         cdef Task* task
         for index in range(self.plan.n_windows):
             window = self.plan.windows[index]
             self.n_predictions += window.size
+            length = 1 if self.is_repetitive(index) else usual
             if tile - self.tiles >= QUEUE + self.targets.max_tiles:  # the first tiles have left the queue
                 tile = self.tiles
             for _ in range(self.begin(index, tile)):
@@ -134,9 +164,10 @@ cdef class Trainer:
                     task.tile = tile
                     task.rows[0] = self.context(&window, 2 * i)
                     task.rows[1] = self.context(&window, 2 * i + 1) if 2 * i + 1 < window.size else NULL
-                    queued = (queued + 1) % QUEUE
-                    if queued == 0:
-                        train_tasks(self.tasks, QUEUE, self.columns, rate, scores)
+                    queued += 1
+                    if queued >= length:
+                        train_tasks(self.tasks, queued, self.columns, rate, scores)
+                        queued = 0
                 tile += 1
         train_tasks(self.tasks, queued, self.columns, rate, scores)
 
@@ -161,7 +192,7 @@ cdef class Trainer:
 
     cdef void train_cbow(self, float rate, Scores* shared_scores) noexcept nogil:
         """The mean of the context predicts the centre, and each context word takes the whole error."""
-        cdef Py_ssize_t start = 0, count, i, tile, columns = self.columns
+        cdef Py_ssize_t start = 0, count, i, tile, columns = self.columns, usual = batch_length(rate, GROUP)
         cdef Scores scores = shared_scores[0]
         cdef Bag[GROUP] bags
         for i in range(GROUP):
@@ -169,7 +200,7 @@ cdef class Trainer:
             bags[i].tiles = self.tiles + i * self.targets.max_tiles
             bags[i].position_rate = self.position_rate
         while start < self.plan.n_windows:
-            count = min(<Py_ssize_t>GROUP, self.plan.n_windows - start)
+            count = 1 if self.is_repetitive(start) else min(usual, self.plan.n_windows - start)
             for i in range(count):
                 self.fill(&bags[i], start + i)
                 by_strips(GATHER, &bags[i], columns)
@@ -180,7 +211,7 @@ cdef class Trainer:
             find_steps(&scores, rate)
             for i in range(count):
                 by_strips(SCATTER, &bags[i], columns)
-            start += GROUP
+            start += count
         self.n_predictions += self.plan.n_windows
         shared_scores[0] = scores
 

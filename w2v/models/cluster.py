@@ -24,10 +24,10 @@ from w2v.models.team import Team
 
 T = TypeVar("T")
 
-ROUNDS = 25  # in a whole run, times the square of the ranks
+ROUNDS = 28  # in a whole run, times the square of the ranks
 MAX_ROUNDS = 5000
 ROUND_LOAD = 8  # that a row may take, on all the other ranks, between its exchanges
-FEW_RANKS_LOAD = 32  # the same for two ranks, whose changes can overshoot but little
+FEW_RANKS_LOAD = 16  # the same for two ranks, whose changes can overshoot but little
 AXES = 16  # the steepest, which are scaled one by one
 MESSAGE = 1 << 16  # numbers
 PATIENCE = 0.01  # seconds of waiting for other ranks before sleeping

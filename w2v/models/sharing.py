@@ -20,7 +20,7 @@ def plan_copies(uses: Doubles, load_per_use: float, threads: int, row_bytes: int
     """From each row's expected uses in a block, give the copied rows' periods, and how many are contested."""
     if threads == 1:
         return np.empty(0, np.int64), 0
-    safe_uses = SAFE_LOAD / load_per_use / (threads - 1) if threads > 2 else np.inf  # two cannot diverge
+    safe_uses = SAFE_LOAD / load_per_use / (threads - 1)
     uses = np.maximum(uses[: MAX_COPIED_BYTES // row_bytes], 1e-30)
     periods = np.clip(2 ** np.floor(np.log2(min(WANTED_USES, safe_uses) / uses)), 1, MAX_PERIOD)
     copied, contested = (np.flatnonzero(uses * periods >= bar).max(initial=-1) + 1 for bar in (MIN_USES, safe_uses))

@@ -23,7 +23,8 @@ from w2v.settings import TrainSettings
 INITIAL_RANGE = 0.6  # over the root of the size; ten times the C tool's at size 100, which learns faster
 SAMPLE = 512  # rows, to estimate the curvature
 SLOPE = 0.25  # the sigmoid's steepest; half of it lets the ranks' changes diverge
-POSITION_RATE = 0.01  # of the learning rate: position weights are updated by every window
+# Of the learning rate: position weights are updated by every window. CBOW's do best if they move slowly.
+POSITION_RATES = {"hlbl": 0.01, "cbow": 0.0002}
 
 
 def require_matrices(count: int, rows: int, settings: TrainSettings, extra: float = 0) -> None:
@@ -73,7 +74,7 @@ class Word2Vec(Learner):
             self._add("tree", node_counts * (centres.sum() / counts.sum()), updates)
             targets += float(np.diff(self.offsets) @ centres / centres.sum())
         if weighted:
-            self._add("positions", np.full(2 * settings.window + 1, centres.sum()), POSITION_RATE)
+            self._add("positions", np.full(2 * settings.window + 1, centres.sum()), POSITION_RATES[settings.model])
             self._matrices["positions"][:, : settings.size] = 1
 
         self.tensors = {name: matrix[:, : self.size] for name, matrix in self._matrices.items()}
@@ -105,7 +106,7 @@ class Word2Vec(Learner):
 
     def curvature(self, name: str) -> Floats:
         """A score's second derivative along one row is the sigmoid's slope times the other row's outer product."""
-        if name in ("input", "positions"):
+        if name == "input":
             windows = self.sampler.centres.sum()
             met = (other for other in ("output", "tree") if other in self.tensors)
             products = sum(self._moments(other)[1] * (self._usage[other][0].sum() / windows) for other in met)
@@ -137,7 +138,7 @@ class KernelWorker(Worker):
             model.size,
             settings.model == "skipgram",
             rows.get("positions"),
-            POSITION_RATE,
+            POSITION_RATES.get(settings.model, 0),
             np.arange(model.size) >= settings.size,
         )
 

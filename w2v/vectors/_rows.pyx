@@ -4,7 +4,7 @@ A parser fills `matrix` from the top and gives (rows, bytes used, the words each
 problem). It stops at the first row that has a problem.
 """
 
-from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcpy
 
 import numpy as np
@@ -58,9 +58,45 @@ cdef inline bint all_finite(const float* row, Py_ssize_t size) noexcept nogil:
     return overflow >> 31 == 0
 
 
+cdef double[16] POWERS_OF_TEN = [10.0**power for power in range(16)]
+
+
+cdef inline const char* parse_plain(const char* text, float* value) noexcept nogil:
+    """Parse a number such as -0.123 in half of from_chars's time, or give NULL. A line ends in LF.
+
+    Up to 15 digits and their power of ten are exact doubles, so the quotient is rounded once. Rounding
+    it again to a float is right too, unless it lies just halfway between two floats.
+    """
+    cdef uint64_t bits, digits = 0, negative = text[0] == c'-'
+    cdef const char* start = text + negative
+    cdef const char* point = start
+    while <uint8_t>(point[0] - c'0') < 10:
+        digits = 10 * digits + (point[0] - c'0')
+        point += 1
+    if point[0] != c'.' or point == start:
+        return NULL
+    text = point + 1
+    while <uint8_t>(text[0] - c'0') < 10:
+        digits = 10 * digits + (text[0] - c'0')
+        text += 1
+    if text - start > 16 or not (text[0] == c' ' or text[0] == c'\n'):
+        return NULL
+    cdef double quotient = <int64_t>digits / POWERS_OF_TEN[text - point - 1]
+    memcpy(&bits, &quotient, 8)
+    bits |= negative << 63
+    memcpy(&quotient, &bits, 8)
+    value[0] = <float>quotient
+    if bits & 0x1FFFFFFF == 0x10000000:
+        return NULL
+    return text
+
+
 cdef inline const char* parse_number(const char* text, const char* end, float* value) noexcept nogil:
     """Parse one whole field and give its end, or NULL."""
     cdef double wide = 1e300
+    cdef const char* plain_end = parse_plain(text, value)
+    if plain_end != NULL:
+        return plain_end
     text += text[0] == c'+'
     cdef from_chars_result result = from_chars(text, end, value[0])
     if <int>result.ec:  # out of a float's range: zero or infinity
@@ -102,10 +138,10 @@ cdef Problem parse_line(
         return problem
     field = end
     for _ in range(size + 1):
-        while field > line and is_blank(field[-1]):
+        while field > line and is_blank((field - 1)[0]):
             field -= 1
         field_end = field
-        while field > line and not is_blank(field[-1]):
+        while field > line and not is_blank((field - 1)[0]):
             field -= 1
     if field == line:
         return problem
@@ -141,7 +177,7 @@ def parse_text(const uint8_t[::1] data, float[:, ::1] matrix):
     with nogil:
         while rows < matrix.shape[0]:
             end = line_end = <const char*>memchr(line, c'\n', start + data.shape[0] - line)
-            while end > line and is_blank(end[-1]):
+            while end > line and is_blank((end - 1)[0]):
                 end -= 1
             line = skip_blanks(line, end)
             problem = BLANK if line == end else parse_line(line, end, &matrix[rows, 0], matrix.shape[1], &word_end)
@@ -212,6 +248,6 @@ def print_rows(const uint8_t[::1] words, const float[:, :] matrix, bint binary, 
             else:
                 for i in range(size):
                     text = to_chars(text, text + LONGEST_NUMBER, matrix[row, i]).ptr + 1
-                    text[-1] = separator
-            text[-1] = c'\n'
+                    (text - 1)[0] = separator
+            (text - 1)[0] = c'\n'
     return result.base[:text - start].data
