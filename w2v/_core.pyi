@@ -21,6 +21,7 @@ class Windows:
         radius: int,
         shortest: int,
         look_ahead: bool,
+        margin: int,
     ) -> None: ...
     def draw(self, start: int, seed: int) -> tuple[Ids, Ids]: ...
 

@@ -9,6 +9,7 @@ from w2v.models.word2vec import Word2Vec
 from w2v.settings import TrainSettings
 
 RATE = 1e-5  # so small that the order of the updates in a block does not matter
+POSITION_RATE = 30  # so that those changes are above rounding
 SEED = 7
 
 
@@ -46,7 +47,7 @@ def reference(model, worker, weights):
         error = predict(hidden, words[centre], number)
         np.add.at(changes["input"], context, weighting * error)
         if "positions" in weights:
-            changes["positions"][offsets] += weights["input"][context] * error
+            changes["positions"][offsets] += POSITION_RATE * weights["input"][context] * error
     return changes, loss
 
 
@@ -72,7 +73,7 @@ CASES = [
 
 @pytest.mark.parametrize("options", CASES, ids=str)
 def test_a_block_matches_numpy(variant, monkeypatch, options):
-    monkeypatch.setattr("w2v.models.word2vec.POSITION_RATES", {"hlbl": 1.0, "cbow": 1.0})
+    monkeypatch.setattr("w2v.models.word2vec.POSITION_RATES", {"hlbl": POSITION_RATE, "cbow": POSITION_RATE})
     random = np.random.default_rng(0)
     words = [f"w{word}" for word in random.zipf(1.3, 400) % 90]  # so windows repeat words
     corpus = read_corpus(write("corpus.txt", " ".join(words[:7]) + "\nalone\n" + " ".join(words[7:])))

@@ -20,6 +20,7 @@ OBJECTIVES = [
 MODES = [
     *({"model": model, "sample": 0} | objective for model in ("cbow", "skipgram") for objective in OBJECTIVES),
     {"positions": True, "sample": 0},
+    {"window": 10**6, "sample": 0},
     {"model": "hlbl", "sample": 0},
     {"model": "cw", "sample": 0, "window": 2, "epochs": 10},
     {"model": "ppmi", "size": 7},

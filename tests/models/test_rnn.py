@@ -8,7 +8,7 @@ from support import numeric_slope, planted_text, read_corpus, records, topic_pur
 
 import w2v
 from w2v.arrays import aligned_zeros
-from w2v.models.rnn import learning
+from w2v.models.rnn import backpropagation, learning
 from w2v.models.rnn.network import Network
 from w2v.models.rnn.scoring import stream_logs, token_logs
 from w2v.models.rnn.training import train_rnn
@@ -83,7 +83,7 @@ def test_gradients_match_the_numerical_ones(variant, planted, options):
         energy[:] = 1e8  # so that Adagrad divides by a known number
     step(rate)
     found = {name: gradient[: len(slopes[name]), :6] for name, gradient in worker.gradients.items()}
-    for name, factor in (("input", learning.INPUT_RATE / network.gain), ("output", learning.OUTPUT_RATE)):
+    for name, factor in (("input", backpropagation.INPUT_RATE / network.gain), ("output", backpropagation.OUTPUT_RATE)):
         found[name] = (network.tensors[name] - before[name]) / (factor * 1e-4)
     for name, slope in slopes.items():
         np.testing.assert_allclose(found[name], -slope, atol=0.01, err_msg=name)
@@ -93,12 +93,12 @@ def test_gradients_match_the_numerical_ones(variant, planted, options):
 def test_a_dependency_five_words_back_is_learnt(options):
     generator = random.Random(0)
     lines = [
-        f"open{n} {' '.join(generator.choices('xyz', k=4))} close{n}\n" for n in generator.choices(range(4), k=6000)
+        f"open{n} {' '.join(generator.choices('xyz', k=4))} close{n}\n" for n in generator.choices(range(4), k=20_000)
     ]
-    network = train_rnn(write("corpus.txt", "".join(lines)), RnnSettings(hidden=24, epochs=6, threads=1, **options))
+    network = train_rnn(write("corpus.txt", "".join(lines)), RnnSettings(hidden=32, dropout=0, threads=1, **options))
     for n in range(4):
         ids = np.int32([network.words.index(word) for word in f"open{n} x y z x close{n}".split()])
-        assert np.exp(token_logs(network, ids)[-1]) > 0.7  # chance is 0.25
+        assert np.exp(token_logs(network, ids)[-1]) > 0.9  # chance is 0.25
 
 
 def test_only_a_carried_state_sees_the_line_before(run):

@@ -13,9 +13,9 @@ import click
 from w2v import __version__
 from w2v.cli.parsing import Group
 from w2v.errors import UsageError, W2VError, W2VWarning
+from w2v.models.signals import STOPPING_SIGNALS
 
 COMMANDS = ("train", "similarity", "analogy", "evaluate", "phrase", "convert", "questions", "plot", "rnnlm")
-STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Stopped(KeyboardInterrupt):

@@ -6,6 +6,8 @@ from libc.string cimport memcmp, memcpy, memset
 
 import numpy as np
 
+from w2v.errors import W2VError
+
 cdef extern from *:
     void prefetch "__builtin_prefetch"(const void*) noexcept nogil
 
@@ -125,13 +127,15 @@ cdef class WordTable:
         return self.size - 1
 
     def add(self, list words):
-        """Give the id of each word, adding new ones with a count of 0. A word is under 16 MB."""
+        """Give the id of each word, adding new ones with a count of 0."""
         cdef bytes word
         cdef const uint8_t* start
         cdef Key key
         cdef Py_ssize_t i
         cdef int32_t[::1] ids = np.empty(len(words), np.int32)
         for i, word in enumerate(words):
+            if len(word) > 0xFFFFFF:
+                raise W2VError(f"the word {word[:40]!r}... is longer than the limit of 16 MB")
             self.reserve(1, len(word) + 1)
             start = word
             key = key_of(start, len(word), start + len(word))

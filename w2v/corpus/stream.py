@@ -68,6 +68,13 @@ class IdStream:
         """Replace each id by `mapping[id]`, dropping those that map to -1."""
         self.rewrite(ids[: _ids.renumber(ids, mapping)] for ids in self.blocks())
 
+    def longest_line(self) -> int:
+        longest = current = 0
+        for ids in self.blocks():
+            lengths = np.diff(np.flatnonzero(ids == 0), prepend=-current, append=len(ids))
+            longest, current = max(longest, int(lengths.max())), int(lengths[-1])
+        return longest
+
     def moments(self) -> tuple[int, int]:
         """Give the sums of id and of id * position, modulo 2**64: a checksum that shares can add up."""
         plain = weighted = 0

@@ -59,12 +59,12 @@ def recognize(path: Path) -> tuple[Published, str] | None:
     return next(((published()[name], file) for name, file in matches), None)
 
 
-def is_whole(entry: Published, folder: Path) -> bool:
-    """Tell whether a folder holds every file of a set, unchanged."""
-    return all(
-        (folder / file).is_file() and _digest(folder / file) in digests
-        for file, digests in checksums()[entry.name].items()
-    )
+def recognize_folder(folder: Path) -> Published | None:
+    """Give the set of several files that a folder holds, whole and unchanged."""
+    for name, files in checksums().items():
+        if len(files) > 1 and all((folder / f).is_file() and _digest(folder / f) in files[f] for f in files):
+            return published()[name]
+    return None
 
 
 def _download(entry: Published) -> Path:

@@ -16,6 +16,7 @@ from w2v.files.tables import Row, TextFile, to_number
 
 MAX_PAIRS = 1000  # in a list whose every two pairs make a question
 
+BATS_NAME = re.compile(r"[IDEL]\d\d \[")
 _PUBLISHED_SCORES = ("simlex999", "human (mean)")
 
 
@@ -133,7 +134,7 @@ def _guess_task(table: Table) -> str | None:
         return "relatedness" if _role_column(table) is None else "preference"
     if any(table.numeric):
         return None
-    if any(table.sections) or "word3" in table.header or re.match(r"[IDEL]\d\d \[", Path(table.file.name).name):
+    if any(table.sections) or "word3" in table.header or BATS_NAME.match(Path(table.file.name).name):
         return "analogy" if table.width in (2, 4, 5) else None
     if table.width == 2:
         return None if _class_column(table) is None else "categorization"

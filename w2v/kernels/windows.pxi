@@ -9,9 +9,6 @@ import os
 
 import numpy as np
 
-cdef enum:
-    MARGIN = 16  # tokens read on each side of a block, for each word of the window
-
 cdef struct Window:
     int32_t centre, first, size  # the context is `size` places from `first` on, passing over `centre`
 
@@ -26,7 +23,7 @@ cdef inline uint64_t next_random(uint64_t* state) noexcept nogil:
 
 @cython.final
 cdef class Windows:
-    """Subsamples a block and draws its windows, which reach into the neighbouring blocks.
+    """Subsamples a block and draws its windows, which reach up to `margin` tokens beyond it.
 
     Word w survives with probability keep[w] / 2**31; the last entry serves all later words. The
     radius is uniform from `shortest` to `radius`. With `look_ahead` off, only earlier words are context.
@@ -47,11 +44,11 @@ cdef class Windows:
 
     def __init__(
         self, int descriptor, int64_t length, Py_ssize_t block, const uint32_t[::1] keep,
-        Py_ssize_t radius, Py_ssize_t shortest, bint look_ahead,
+        Py_ssize_t radius, Py_ssize_t shortest, bint look_ahead, Py_ssize_t margin,
     ):
         self.descriptor, self.length, self.block, self.keep = descriptor, length, block, keep
         self.radius, self.shortest, self.look_ahead = radius, shortest, look_ahead
-        self.margin = min(MARGIN * radius, length)
+        self.margin = margin
         self.capacity = block + 2 * self.margin + 2
         self.words = np.zeros(self.capacity, np.int32)
         self.lines = np.zeros(self.capacity, np.int32)

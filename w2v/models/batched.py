@@ -11,7 +11,7 @@ from w2v.corpus.corpus import Corpus
 from w2v.kernels import core
 from w2v.machine import blas_threads
 from w2v.models.learner import Learner, Tally, Worker, uniform_matrix
-from w2v.models.sampling import JOB_OPERATIONS, WindowSampler, noise_distribution
+from w2v.models.sampling import WindowSampler, noise_distribution
 from w2v.models.schedule import Job
 from w2v.models.word2vec import initial_vectors, require_matrices
 from w2v.settings import TrainSettings
@@ -28,8 +28,7 @@ class BatchedLearner(Learner):
     def __init__(self, corpus: Corpus, settings: TrainSettings, operations: float, *, fixed: bool) -> None:
         self.corpus, self.settings, self.rate = corpus, settings, settings.rate
         self.sampler = WindowSampler(corpus, settings.sample, settings.window, fixed=fixed, look_ahead=True)
-        self.block = self.sampler.block = int(np.clip(10 * JOB_OPERATIONS / operations, 64, self.sampler.block))
-        self.blocks_per_job = self.sampler.blocks_per_job(operations, settings.thread_count)
+        self.block, self.blocks_per_job = self.sampler.size_jobs(operations, settings.thread_count)
 
     @abstractmethod
     def step(self, windows: Ids, rate: float, random: np.random.Generator) -> Tally:

@@ -7,6 +7,7 @@ from w2v.corpus.corpus import Corpus
 from w2v.kernels import core
 
 BLOCK = 2048  # tokens: the unit of shuffling and of the learning rate
+MARGIN = 16  # tokens read on each side of a block, for each word of the window, as subsampling drops some
 JOB_OPERATIONS = 2e9  # about 20 ms of a core
 
 
@@ -34,15 +35,22 @@ class WindowSampler:
         self.centres = counts * keep / counts.sum()  # for each word, the windows around it per token
         self._keep = np.round(keep[: np.flatnonzero(keep < 1)[-1] + 2] * 2**31).astype(np.uint32)
         self._shape = (radius, radius if fixed else 1, look_ahead)
+        self.margin = MARGIN * radius
+        if self.margin > BLOCK // 4:  # a huge window is the usual way to say "the whole line"
+            self.margin = min(self.margin, corpus.ids.longest_line())
         line = self.centres.sum() * counts.sum() / max(counts[0], 1)
         self.mean_context = max(1.0, min((radius + self._shape[1]) / 2 * (1 + look_ahead), line - 1))
         # A small corpus gets small blocks, so that it is shuffled and its rate falls smoothly.
         self.block = int(np.clip(counts.sum() // 64, 64, BLOCK))
 
     def planner(self) -> core.Windows:
-        return core.Windows(self._ids.descriptor, len(self._ids), self.block, self._keep, *self._shape)
+        return core.Windows(self._ids.descriptor, len(self._ids), self.block, self._keep, *self._shape, self.margin)
 
-    def blocks_per_job(self, operations_per_window: float, threads: int) -> int:
-        """Size the jobs so that Python's share is small, signals are seen soon, and all threads get some."""
-        by_time = JOB_OPERATIONS / (self.block * (operations_per_window + 3000))
-        return max(1, int(min(by_time, len(self._ids) / self.block / (8 * threads))))
+    def size_jobs(self, operations_per_window: float, threads: int) -> tuple[int, int]:
+        """Settle the block, and give it with the blocks in a job.
+
+        Python's share of the time should be small, signals seen soon, and all threads given some work.
+        """
+        tokens = JOB_OPERATIONS / (operations_per_window + 3000)
+        self.block = max(16, min(self.block, int(10 * tokens)))
+        return self.block, max(1, int(min(tokens, len(self._ids) / (8 * threads)) / self.block))

@@ -24,7 +24,7 @@ from w2v.models.word2vec import Word2Vec, require_matrices
 from w2v.progress import SILENT
 from w2v.settings import TrainSettings
 from w2v.vectors.clusters import save_classes
-from w2v.vectors.saving import files_of
+from w2v.vectors.saving import check_words, files_of
 from w2v.vectors.vectors import Vectors
 
 P = ParamSpec("P")
@@ -42,6 +42,8 @@ class Training:
         )
         if self._earlier:
             self._settings = replace(self._settings, size=self._earlier.size)
+            if settings.output:
+                check_words(["</s>", *self._earlier.words], self._earlier.size, settings.output, settings.format)
         require_matrices(1, 2, self._settings)
         self._evaluation = None
         if settings.eval and team.leads:

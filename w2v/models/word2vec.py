@@ -50,9 +50,8 @@ class Word2Vec(Learner):
         self.size = settings.size + hlbl
         weighted = settings.positions or hlbl
         self.sampler = WindowSampler(corpus, settings.sample, settings.window, fixed=hlbl, look_ahead=not hlbl)
-        self.block = self.sampler.block
-        draws = max(self.block, 40 * settings.window * (settings.negatives_per == "pair")) * settings.negative
-        per_thread = 12 * draws + 700 * settings.window + 400 * self.size
+        draws = (self.sampler.block + 2 * self.sampler.margin * (settings.negatives_per == "pair")) * settings.negative
+        per_thread = 12 * draws + 50 * self.sampler.margin + 400 * self.size
         extra = settings.thread_count * per_thread + weighted * 8 * settings.window * padded(self.size)
         require_matrices(1 + bool(settings.negative) + settings.hs, len(counts), settings, extra)
 
@@ -81,7 +80,7 @@ class Word2Vec(Learner):
         self.loads = {name: uses * per_use * self.rate for name, (uses, per_use) in self._usage.items()}
         self.untrained_loss = max(targets, 2) * math.log(2)
         operations = 6 * padded(self.size) * (updates * targets + context)
-        self.blocks_per_job = self.sampler.blocks_per_job(operations, settings.thread_count)
+        self.block, self.blocks_per_job = self.sampler.size_jobs(operations, settings.thread_count)
 
     def _add(self, name: str, uses: Doubles, updates: float) -> None:
         self._matrices[name] = aligned_zeros(len(uses), self.size)

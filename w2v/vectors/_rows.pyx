@@ -16,9 +16,22 @@ cdef extern from "<charconv>" namespace "std" nogil:
         errc ec
     cdef struct to_chars_result:
         char* ptr
-    from_chars_result from_chars(const char*, const char*, float&)
-    from_chars_result from_chars_double "std::from_chars"(const char*, const char*, double&)
     to_chars_result to_chars(char*, char*, float)
+
+cdef extern from * nogil:
+    """
+    #if defined(__cpp_lib_to_chars)
+    using std::from_chars;
+    #else  // Apple's library has to_chars for floats, but no from_chars
+    template <class T> std::from_chars_result from_chars(const char* text, const char*, T& value) {
+        char* end;
+        value = strtof(text, &end);
+        return {end, end == text ? std::errc::invalid_argument : std::errc()};
+    }
+    #endif
+    """
+    from_chars_result from_chars(const char*, const char*, float&)
+    from_chars_result from_chars_double "from_chars"(const char*, const char*, double&)
 
 cpdef enum Problem:
     NONE

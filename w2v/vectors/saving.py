@@ -46,11 +46,17 @@ def _unfit_word(words: list[str], size: int, format: Format) -> str | None:
     return next((w for w in spaced if w != w.strip(" ") or word2vec_format.is_number(w.rpartition(" ")[2])), None)
 
 
+def check_words(words: list[str], size: int, path: StrPath, format: Format | None) -> None:
+    """Refuse a word that the format cannot hold."""
+    format = choose_format(path, format)
+    if (word := _unfit_word(words, size, format)) is not None:
+        raise W2VError(f"{shown(path)}: the {format} format cannot hold the word {word!r}; see --format")
+
+
 def save(words: list[str], matrix: Floats, path: StrPath, format: Format | None) -> None:
     """Write the vectors. A pair of files appears only once both are written."""
     format = choose_format(path, format)
-    if (word := _unfit_word(words, matrix.shape[1], format)) is not None:
-        raise W2VError(f"{shown(path)}: the {format} format cannot hold the word {word!r}; see --format")
+    check_words(words, matrix.shape[1], path, format)
     require_finite(words, matrix, shown(path))
     with write_output(path) as output:
         if format in ("text", "binary"):
