@@ -95,7 +95,7 @@ def test_a_dependency_five_words_back_is_learnt(options):
     lines = [
         f"open{n} {' '.join(generator.choices('xyz', k=4))} close{n}\n" for n in generator.choices(range(4), k=20_000)
     ]
-    network = train_rnn(write("corpus.txt", "".join(lines)), RnnSettings(hidden=32, dropout=0, threads=1, **options))
+    network = train_rnn(write("corpus.txt", "".join(lines)), RnnSettings(threads=1, **options))
     for n in range(4):
         ids = np.int32([network.words.index(word) for word in f"open{n} x y z x close{n}".split()])
         assert np.exp(token_logs(network, ids)[-1]) > 0.9  # chance is 0.25
