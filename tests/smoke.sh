@@ -8,5 +8,5 @@ cd "$work"
 w2v --version
 python "$project/data/make_corpus.py" > corpus.txt
 w2v train corpus.txt -o vectors.bin.gz --quiet
-w2v similarity vectors.bin.gz read | grep write
+w2v similarity vectors.bin.gz red -n 50 | grep green
 w2v evaluate vectors.bin.gz "$project/data/pairs.tsv" --min-score 0.4
