@@ -28,7 +28,7 @@ test: lint
 lint: $(VENV)/.extra-lint $(VENV)/.extra-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint $(filter %.pyx %.pxi,$(COMPILED)) bench/*.pyx
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint $(filter %.pyx %.pxi,$(COMPILED)) bench/*.pyx
 	$(BIN)/mypy
 
 # Builds the sdist, a wheel from that, and tries the wheel in a clean environment outside the checkout.
