@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -40,6 +41,13 @@ def w2v_save(path: str, output: str) -> None:
 
     vectors = load(path)
     _timed(lambda: vectors.save(output))
+
+
+def w2v_analogies(path: str, questions: str) -> None:
+    """Time the scoring alone, which includes reading the questions."""
+    from w2v import evaluate, load
+
+    _timed(partial(evaluate, load(path), questions, limit=30_000))
 
 
 def disk_write(path: str, output: str) -> None:
@@ -89,9 +97,10 @@ def gensim_nearest(path: str) -> None:
         print(vectors.most_similar(word))
 
 
-def gensim_analogies(path: str, questions: str) -> None:
+def gensim_analogies(path: str, questions: str, timed: str = "") -> None:
     """Score the analogies among the first 30,000 words."""
-    print(_gensim_vectors(path).evaluate_word_analogies(questions, restrict_vocab=30_000)[0])
+    score = partial(_gensim_vectors(path).evaluate_word_analogies, questions, restrict_vocab=30_000)
+    _timed(score) if timed else score()
 
 
 def gensim_lsa(corpus: str, output: str, size: str) -> None:

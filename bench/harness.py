@@ -72,13 +72,19 @@ sys.exit(status != 0)
 """
 
 
+# An installed package has its bytecode cached, so a checkout's must be too.
+_ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+
+
 def _run_once(contender: Contender, seed: int) -> Run:
     contender.prepare()
     command = [str(argument).replace("{seed}", str(seed)) for argument in contender.command]
     latency, log, usage = core_latency(), OUT / "last.log", OUT / "last.usage"
     with log.open("wb") as output, open(contender.stdin or os.devnull, "rb") as stdin:
         launch = [sys.executable, "-S", "-c", _LAUNCHER, str(usage), *command]
-        done = subprocess.run(launch, stdin=stdin, stdout=output, stderr=output, env=os.environ | contender.environment)
+        done = subprocess.run(
+            launch, stdin=stdin, stdout=output, stderr=output, env=_ENVIRONMENT | contender.environment
+        )
     text = log.read_text(errors="replace")
     if done.returncode:
         raise SystemExit(f"{' '.join(command)} failed:\n{text[-1000:]}")

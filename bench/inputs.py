@@ -82,6 +82,11 @@ def trained() -> Path:
     return path
 
 
+def each_word_once() -> Path:
+    """Give the reference job's vocabulary as a corpus."""
+    return _made("each-word-once.txt", lambda: [" ".join(w2v.load(trained()).words[1:]).encode()])
+
+
 def random_vectors(rows: int, suffix: str) -> Path:
     """Give random vectors of size 300, whose first words are real."""
     if not (path := OUT / f"random-{rows}{suffix}").exists():

@@ -55,6 +55,7 @@ class Job:
     hs: int = 0
     sample: float = 1e-3
     epochs: int = 5
+    min_count: int = 5
     threads: int = 2
     scored: bool = True
 
@@ -77,7 +78,7 @@ class Job:
             "iter": self.epochs,
             "threads": self.threads,
             "alpha": self.rate,
-            "min-count": 5,
+            "min-count": self.min_count,
             "binary": 1,
         }
         return [part for name, value in values.items() for part in (f"-{name}", value)]
@@ -98,6 +99,7 @@ class Job:
             "hs": self.hs,
         }
         options |= {"sample": self.sample, "epochs": self.epochs, "workers": self.threads, "alpha": self.rate}
+        options["min_count"] = self.min_count
         return self._scoring([Contender("gensim", call("gensim_train", self.corpus, VECTORS, json.dumps(options)))])
 
     def fast_peers(self) -> list[Contender]:
@@ -107,7 +109,8 @@ class Job:
                 + built("PAR-Word2Vec", *self.flags, "-batch-size", 24)
             )
         flags = f"cbow -mode ns -no-subwords -dim {self.size} -ws {self.window} -neg {self.negative} "
-        flags += f"-t {self.sample or 1} -minCount 5 -epoch {self.epochs} -thread {self.threads} -lr {self.rate}"
+        flags += f"-t {self.sample or 1} -minCount {self.min_count} -epoch {self.epochs} "
+        flags += f"-thread {self.threads} -lr {self.rate}"
         return self._scoring(
             built("ft-mod", *flags.split(), "-input", self.corpus, "-output", OUT / "ft"), OUT / "ft.vec"
         )

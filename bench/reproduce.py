@@ -10,6 +10,7 @@ import click
 import numpy as np
 
 import w2v
+from w2v.cli.reporting import Reporter
 from w2v.evaluation.report import Evaluation, Record, main_scores
 from w2v.models.rnn.training import train_rnn
 from w2v.settings import RnnSettings
@@ -35,14 +36,16 @@ MODELS: dict[str, dict[str, Any]] = {
 
 def _trained(name: str, corpus: str, rnn_seconds: float) -> tuple[w2v.Vectors, float]:
     """Train a model, unless an earlier call has left it for this corpus and these options."""
-    options = MODELS[name] | ({"min_count": 5, "time_limit": rnn_seconds} if name.startswith("RNN") else {})
+    options = MODELS[name]
+    if name.startswith("RNN"):
+        options = options | {"min_count": 5, "time_limit": rnn_seconds * options["hidden"]}
     path = OUT / ("".join(filter(str.isalnum, name)) + ".bin")
     key, note = ([str(Path(corpus).resolve()), Path(corpus).stat().st_mtime, options], path.with_suffix(".json"))
     if not note.exists() or json.loads(note.read_text())["key"] != key:
         click.echo(f"Training {name}", err=True)
         started = time.perf_counter()
         if name.startswith("RNN"):
-            train_rnn(corpus, RnnSettings(output=path, **options))
+            train_rnn(corpus, RnnSettings(output=path, progress=Reporter({}), **options))
         else:
             w2v.train(corpus, output=path, **options)
         note.write_text(json.dumps({"key": key, "seconds": time.perf_counter() - started}))
@@ -70,7 +73,7 @@ def _regularities(models: dict[str, tuple[w2v.Vectors, float]]) -> Iterator[list
 
 @click.command()
 @click.argument("corpus", type=click.Path(exists=True))
-@click.option("--rnn-seconds", default=600.0, show_default=True, help="The time for each RNN.")
+@click.option("--rnn-seconds", default=1.0, show_default=True, help="An RNN's time, for each hidden unit.")
 @click.option("--synonyms", metavar="SET", default="swesat", show_default=True, help="TOEFL, if you have it.")
 @click.option("--prototypes", metavar="FILE", help="For selectional preference, as in `w2v evaluate`.")
 def main(corpus: str, rnn_seconds: float, synonyms: str, prototypes: str | None) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -50,20 +51,18 @@ def threads() -> Iterator[Case]:
         jobs = {count: Job(inputs.reference(), cbow, threads=count) for count in (2, 1, 16, 64)}
         options = json.dumps({"model": "cbow" if cbow else "skipgram", "threads": 2})
         api = Contender("Python API, 2", call("w2v_train", inputs.reference(), VECTORS, options), quality)
-        yield Case(
-            f"{model}, threads", [c for count, job in jobs.items() for c in job.ours(f"--threads {count}")] + [api]
-        )
+        commands = [c for count, job in jobs.items() for c in job.ours(f"--threads {count}")]
+        # Two jobs that share nothing show the best that the machine allows two threads.
+        alone = shlex.join(map(str, jobs[1].ours()[0].command)).replace("--json", "--quiet")
+        ceiling = Contender("two jobs of one thread at once", ["sh", "-c", f"{alone} & {alone} && wait $!"])
+        yield Case(f"{model}, threads", [*commands, api, ceiling])
 
 
 def reading() -> Iterator[Case]:
     """Memory against the corpus's length, and compressed corpora."""
-    once, tenfold = (Job(path, 1, epochs=1, scored=False) for path in (inputs.reference(), inputs.repeated(10)))
-    (longer,) = tenfold.ours("ten times as long")
-    longer.command = [
-        50 if before == "-min-count" else part
-        for before, part in zip([None, *longer.command], longer.command, strict=False)
-    ]
-    yield Case("one CBOW epoch, same vocabulary", [*once.ours("reference corpus"), longer])
+    once = Job(inputs.reference(), 1, epochs=1, scored=False)
+    tenfold = replace(once, corpus=inputs.repeated(10), min_count=50)
+    yield Case("one CBOW epoch, same vocabulary", once.ours("reference corpus") + tenfold.ours("ten times as long"))
     count = [W2V, "train", "--save-vocab", OUT / "vocab.txt"]
     contenders = [Contender("count plain text", [*count, inputs.reference()])]
     for suffix, path in ((".gz", inputs.compressed(".gz")), (".xz", inputs.SHARED / "corpora/wiki-18m.txt.xz")):
@@ -112,6 +111,9 @@ def evaluation() -> Iterator[Case]:
     ours = Contender("w2v", [W2V, "evaluate", path, inputs.GOOGLE, "--limit", 30_000])
     gensim = Contender("gensim", call("gensim_analogies", path, inputs.GOOGLE))
     yield Case("Google analogies", [ours, gensim, *built("compute-accuracy", path, 30_000, stdin=inputs.GOOGLE)])
+    calls = [Contender("w2v", call("w2v_analogies", path, inputs.GOOGLE))]
+    calls.append(Contender("gensim", call("gensim_analogies", path, inputs.GOOGLE, "timed")))
+    yield Case("Google analogies, the call alone", calls)
     sets = [child for child in sorted(inputs.EVAL.glob("*/*")) if child != bats]
     for name, vectors in (("76k by 100", path), ("3M by 300", inputs.random_vectors(3_000_000, ".bin"))):
         everything = Contender("all but BATS", [W2V, "evaluate", vectors, *sets])
@@ -130,21 +132,9 @@ def toolkit() -> Iterator[Case]:
     yield Case("skip-gram, noise for each pair", job.ours("w2v", "--negatives-per", "pair") + job.gensim())
     phrases = ["-train", inputs.reference(), "-output", OUT / "phrases.txt"]
     yield Case("phrases", [Contender("w2v", [W2V, "phrase", *phrases]), *built("word2phrase", *phrases)])
-    # Almost no training, so that the time is the clustering's: 45k words, 500 classes.
-    classes = [
-        "-train",
-        inputs.prefix(5),
-        "-output",
-        OUT / "classes.txt",
-        "-min-count",
-        1,
-        "-iter",
-        1,
-        "-threads",
-        2,
-        "-classes",
-        500,
-    ]
+    # Each word occurs once, so that the time is the clustering's. The settings are those of the C tool's demo.
+    classes = ["-train", inputs.each_word_once(), "-output", OUT / "classes.txt", "-min-count", 1, "-iter", 1]
+    classes += ["-threads", 2, "-size", 200, "-classes", 500]
     yield Case("classes", [Contender("w2v", [W2V, "train", *classes]), *built("word2vec", *classes)])
 
 
@@ -190,6 +180,10 @@ def rnn() -> Iterator[Case]:
         yield Case(f"RNN, {hidden} units", contenders + peer)
     scorer = Contender("w2v", [W2V, "rnnlm", "score", ours, test, "--threads", 1])
     yield Case("RNN scoring, 320 units", [scorer, *built("faster-rnnlm", "-rnnlm", theirs, "-test", test)])
+    briefly = [W2V, "rnnlm", "train", "-o", OUT / "rnn-640.model", "--hidden", 640, "--time-limit", 15]
+    once = Contender("reference corpus", [*briefly, inputs.reference(), "--min-count", 5])
+    tenfold = Contender("ten times as long", [*briefly, inputs.repeated(10), "--min-count", 50])
+    yield Case("RNN memory, 640 units, same vocabulary", [once, tenfold])
 
 
 def models() -> Iterator[Case]:

@@ -13,7 +13,7 @@ from w2v.corpus._tokenizer import WordTable, separate_punctuation
 from w2v.corpus.corpus import Scan
 from w2v.corpus.sources import Source, share_of
 from w2v.corpus.text import _kinds
-from w2v.corpus.vocabulary import spell
+from w2v.corpus.vocabulary import Vocabulary
 from w2v.settings import TextSettings
 
 PIECES = st.one_of(
@@ -33,7 +33,7 @@ def plain_tokens(data):
 def scanned(sources, **options):
     with warnings.catch_warnings(action="ignore", category=w2v.W2VWarning):
         scan = Scan("corpus", TextSettings(**options)).read(sources)
-    words = spell(scan.table, np.arange(scan.table.size))
+    words = Vocabulary.of(scan.table, np.arange(scan.table.size)).words
     tokens = [words[word] for word in scan.ids.read(0, len(scan.ids))]
     assert Counter(tokens) == +Counter(dict(zip(words, scan.table.counts.tolist(), strict=True)))
     return tokens

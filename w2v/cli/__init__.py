@@ -1,5 +1,6 @@
 """The `w2v` command. Each subcommand parses, calls the library and prints."""
 
+import gc
 import os
 import signal
 import sys
@@ -125,4 +126,7 @@ def main() -> None:
     for number in STOPPING_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)
-    sys.exit(run())
+    gc.set_threshold(1 << 20)  # words and answers make many objects and no cycles
+    status = run()
+    gc.freeze()  # or the interpreter visits them all again as it ends
+    sys.exit(status)

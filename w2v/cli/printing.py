@@ -22,7 +22,7 @@ def say(message: str) -> None:
 
 def write_lines(lines: Iterable[str]) -> None:
     """Write lines as UTF-8, and flush, since a program at the other end may be waiting."""
-    sys.stdout.buffer.write(to_bytes("".join(f"{line}\n" for line in lines)))
+    sys.stdout.buffer.write(to_bytes("\n".join([*lines, ""])))
     sys.stdout.buffer.flush()
 
 

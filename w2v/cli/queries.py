@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from w2v.vectors.vectors import Neighbor, Vectors
 
 BATCH_ANSWERS = 1 << 18
+FEW_QUERIES = 100  # are answered straight from a large file
 END = "EXIT"  # as in the C tools
 
 query_options = bundle(
@@ -61,13 +62,13 @@ class Session:
 
     def run(self, path: str, limit: int | None, words: Sequence[str]) -> None:
         from w2v.cli.printing import say
-        from w2v.vectors.loading import load
+        from w2v.vectors.loading import load, load_lazily
 
         if words:
             self.check(len(words))
         elif path == "-":
             raise UsageError("the vectors and the queries cannot both come from standard input")
-        vectors = load(path, limit)
+        vectors = (load_lazily if words or not sys.stdin.isatty() else load)(path, limit)
         if words:
             self._print([words], self.answer(vectors, [list(map(vectors.row, words))]), named=False)
         elif sys.stdin.isatty():
@@ -82,7 +83,7 @@ class Session:
         from w2v.cli.printing import say
 
         complete, step = True, max(1, BATCH_ANSWERS // self.n)
-        for lines in blocks:
+        for number, lines in enumerate(blocks):
             asked = list(takewhile([END].__ne__, map(re.compile(r"[^ \t]+").findall, lines)))
             queries, rows = [], []
             for query in filter(None, asked):
@@ -91,11 +92,11 @@ class Session:
                     rows.append(list(map(vectors.row, query)))
                     queries.append(query)
                 except W2VError as error:
-                    say(
-                        f"w2v: error: {error}"
-                        + f", in the query {' '.join(query)[:80]!r}" * isinstance(error, UsageError)
-                    )
+                    place = f", in the query {' '.join(query)[:80]!r}" if isinstance(error, UsageError) else ""
+                    say(f"w2v: error: {error}{place}")
                     complete = False
+            if len(rows) > FEW_QUERIES or (rows and number):
+                vectors.hold()
             for start in range(0, len(rows), step):
                 self._print(
                     queries[start : start + step], self.answer(vectors, rows[start : start + step]), named=named
@@ -107,10 +108,10 @@ class Session:
     def _print(self, queries: Sequence[Sequence[str]], answers: list[list["Neighbor"]], *, named: bool) -> None:
         from w2v.cli.printing import write_json, write_table
 
-        found = ((query, *answer) for query, own in zip(map(" ".join, queries), answers, strict=True) for answer in own)
+        found = zip(map(" ".join, queries), answers, strict=True)
         if self.as_json:
-            write_json({"query": query, "word": word, "score": round(score, 6)} for query, word, score in found)
+            write_json({"query": q, "word": word, "score": round(score, 6)} for q, own in found for word, score in own)
         elif named:
-            write_table(["query", "word", ">score"], ((query, word, f"{score:.6f}") for query, word, score in found))
+            write_table(["query", "word", ">score"], [(q, word, f"{s:.6f}") for q, own in found for word, s in own])
         else:
-            write_table(["word", ">score"], ((word, f"{score:.6f}") for _, word, score in found))
+            write_table(["word", ">score"], [(word, f"{score:.6f}") for _, own in found for word, score in own])

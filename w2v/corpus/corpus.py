@@ -10,7 +10,7 @@ from w2v.corpus._tokenizer import MAX_WORD_BYTES, WordTable
 from w2v.corpus.sources import Source
 from w2v.corpus.stream import IdStream
 from w2v.corpus.text import TextReader
-from w2v.corpus.vocabulary import Vocabulary, number, spell
+from w2v.corpus.vocabulary import Vocabulary, number
 from w2v.errors import W2VError, counted, warn
 from w2v.machine import parallel_map
 from w2v.progress import Progress
@@ -98,7 +98,7 @@ class Scan:
     def keeping(self, kept: Longs) -> Corpus:
         """Finish with the vocabulary that these ids of the table make, in this order."""
         self._renumber(kept)
-        return Corpus(self.name, Vocabulary(spell(self.table, kept), self.table.counts[kept]), self.ids)
+        return Corpus(self.name, Vocabulary.of(self.table, kept), self.ids)
 
     def using(self, vocabulary: Vocabulary) -> Corpus:
         """Finish with a vocabulary from elsewhere."""

@@ -20,6 +20,11 @@ class Vocabulary:
     words: list[str]
     counts: Longs
 
+    @classmethod
+    def of(cls, table: WordTable, ids: Longs) -> "Vocabulary":
+        """Take the words that have these ids in a table."""
+        return cls(to_text(table.spell(ids)).split("\n")[:-1], table.counts[ids])
+
     def __len__(self) -> int:
         return len(self.words)
 
@@ -28,11 +33,6 @@ class Vocabulary:
         lines = map("{} {}\n".format, self.words, self.counts.tolist())
         with write_output(path) as output:
             output.write(to_bytes("".join(lines)))
-
-
-def spell(table: WordTable, ids: Longs) -> list[str]:
-    """Give the words that have these ids in a table."""
-    return to_text(table.spell(ids)).split("\n")[:-1]
 
 
 def number(table: WordTable, words: Sequence[str]) -> Longs:

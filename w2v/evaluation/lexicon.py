@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, repeat
 
 import numpy as np
 
@@ -18,18 +19,18 @@ class Lexicon:
     def __init__(self, vectors: Vectors, *, exact_case: bool) -> None:
         self.vectors, self._exact_case = vectors, exact_case
         self._rows: dict[str, int] = {}
-        firsts = (self._rows.setdefault(self.key(word), row) for row, word in enumerate(vectors.words))
+        firsts = map(self._rows.setdefault, self.keys(vectors.words), count())
         self.groups = np.fromiter(firsts, np.int64, len(vectors))  # the first row with the same key
-        if END_OF_LINE in vectors:
-            self.groups[vectors.index[END_OF_LINE]] = -1
+        if (row := vectors.find(END_OF_LINE)) is not None:
+            self.groups[row] = -1
 
-    def key(self, word: str) -> str:
-        word = word if word.isascii() else unicodedata.normalize("NFC", word)
-        return word if self._exact_case else word.upper()
+    def keys(self, words: Iterable[str]) -> Iterator[str]:
+        normal = map(unicodedata.normalize, repeat("NFC"), words)
+        return normal if self._exact_case else map(str.upper, normal)
 
     def _row(self, word: str, tagged: bool) -> int:
-        for spelling in (word, word.replace(" ", "_"), word[:-2] if tagged else word):
-            if (row := self._rows.get(self.key(spelling))) is not None:
+        for key in self.keys((word, word.replace(" ", "_"), word[:-2] if tagged else word)):
+            if (row := self._rows.get(key)) is not None:
                 return row
         return -1
 

@@ -40,7 +40,7 @@ class Table:
 
 
 def _is_section(row: Row) -> bool:
-    return row.cells[0] == ":" or row.cells[0].startswith(": ") or (row.cells[0][:1] == ":" and len(row.cells) == 1)
+    return row.cells[0][:1] == ":" and (row.cells[0][1:2] in ("", " ") or len(row.cells) == 1)
 
 
 def _is_header(cells: list[str], numeric: list[bool]) -> bool:

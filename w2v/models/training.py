@@ -7,11 +7,11 @@ from typing import Any, Concatenate, ParamSpec
 
 import numpy as np
 
-from w2v.arrays import Floats
+from w2v.arrays import Floats, Longs
 from w2v.corpus._tokenizer import WordTable
 from w2v.corpus.corpus import Corpus, Scan
 from w2v.corpus.sources import describe, list_files, share_of
-from w2v.corpus.vocabulary import Vocabulary, number, read_counts, select, spell
+from w2v.corpus.vocabulary import Vocabulary, number, read_counts, select
 from w2v.errors import UsageError, W2VError
 from w2v.files.paths import Paths, as_list, shown
 from w2v.files.writing import check_outputs
@@ -57,26 +57,28 @@ class Training:
         inputs = filter(None, [*self._files, settings.read_vocab, settings.init, *as_list(settings.eval)])
         check_outputs([*outputs, settings.save_vocab, settings.checkpoint], inputs)
 
-    def _choose_vocabulary(self, table: WordTable, name: str) -> Vocabulary:
+    def _select(self, table: WordTable, name: str) -> Longs:
         known = number(table, self._earlier.words) if self._earlier else None
-        kept = select(table, max(self._settings.min_count, 1), self._settings.max_vocab, name, known)
-        return Vocabulary(spell(table, kept), table.counts[kept])
+        return select(table, max(self._settings.min_count, 1), self._settings.max_vocab, name, known)
+
+    def _vocabulary(self, table: WordTable, name: str) -> Vocabulary:
+        return Vocabulary.of(table, self._select(table, name))
 
     def read(self, *, spool: bool = True) -> Corpus:
         """Read this rank's share of the corpus, in the vocabulary that all ranks share."""
         settings, team = self._settings, self._team
         given = None
         if settings.read_vocab:
-            given = self._choose_vocabulary(read_counts(settings.read_vocab), shown(settings.read_vocab))
+            given = self._vocabulary(read_counts(settings.read_vocab), shown(settings.read_vocab))
         scan = Scan(describe(self._files), settings)
         scan.read(share_of(self._files, settings.encoding, team.rank, team.size), spool=spool)
-        if given is None:
+        if given is None and team.size > 1:
             table = team.merge_counts(scan.table)
-            given = team.from_leader(lambda: self._choose_vocabulary(table, scan.name))
-        corpus = scan.using(given)
+            given = team.from_leader(lambda: self._vocabulary(table, scan.name))
+        corpus = scan.keeping(self._select(scan.table, scan.name)) if given is None else scan.using(given)
         corpus.announce(settings.progress)
         if settings.save_vocab and team.leads:
-            given.save(settings.save_vocab)
+            corpus.vocabulary.save(settings.save_vocab)
         return corpus
 
     def _learner(self, corpus: Corpus) -> Learner:

@@ -1,7 +1,7 @@
 """Parsing and printing the rows of word2vec's text and binary formats.
 
-A parser fills `matrix` from the top and gives (rows, bytes used, the words each followed by LF,
-problem). It stops at the first row that has a problem.
+A parser fills `matrix` from the top, and stops at the first row that has a problem. It gives how far
+it came, the words each followed by LF, and the problem.
 """
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
@@ -178,7 +178,7 @@ def count_lines(const uint8_t[::1] data):
 
 
 def parse_text(const uint8_t[::1] data, float[:, ::1] matrix):
-    """Parse a line for each row of `matrix`; `data` has that many."""
+    """Parse a line for each row of `matrix`; `data` has that many. How far is the rows and the bytes used."""
     cdef uint8_t[::1] words = np.empty(data.shape[0], np.uint8)
     cdef const char* start = <const char*>&data[0]
     cdef const char* line = start
@@ -205,8 +205,12 @@ def parse_text(const uint8_t[::1] data, float[:, ::1] matrix):
 
 
 def parse_binary(const uint8_t[::1] data, float[:, ::1] matrix):
-    """Parse as many whole rows as `data` holds and `matrix` takes. A row may start with line ends."""
+    """Parse as many whole rows as `data` holds and `matrix` takes. How far is each row's length.
+
+    A row may start with line ends.
+    """
     cdef uint8_t[::1] words = np.empty(data.shape[0], np.uint8)
+    cdef int64_t[::1] lengths = np.empty(matrix.shape[0], np.int64)
     cdef Py_ssize_t rows = 0, used = 0, done = 0, start, end, row_bytes = 4 * matrix.shape[1]
     cdef Problem problem = NONE
     with nogil:
@@ -229,9 +233,10 @@ def parse_binary(const uint8_t[::1] data, float[:, ::1] matrix):
             memcpy(&words[used], &data[start], end - start)
             used += end - start + 1
             words[used - 1] = c'\n'
-            done = end + 1 + row_bytes
+            lengths[rows] = end + 1 + row_bytes - done
+            done += lengths[rows]
             rows += 1
-    return rows, done, words.base[:used].tobytes(), problem
+    return lengths.base[:rows], words.base[:used].tobytes(), problem
 
 
 def print_rows(const uint8_t[::1] words, const float[:, :] matrix, bint binary, char separator):

@@ -2,24 +2,23 @@
 
 import numpy as np
 
-from w2v.arrays import Floats, Longs, slabs, unit
+from w2v.arrays import Floats, Longs, aligned_zeros, slabs, unit
 from w2v.files.paths import StrPath
 from w2v.files.reading import to_bytes
 from w2v.files.writing import write_output
+from w2v.kernels import core
 from w2v.machine import blas_threads, cores, parallel_map
 
 ROUNDS = 10
 
 
 def _centroids(matrix: Floats, labels: Longs, count: int) -> Floats:
-    from scipy.sparse import csc_array
-
-    sums = np.zeros((count, matrix.shape[1]), np.float32)
-    for part in slabs(len(matrix), matrix.shape[1], max(1 << 20, sums.size)):
-        members = len(labels[part])
-        membership = (np.ones(members, np.float32), labels[part], np.arange(members + 1))
-        sums += csc_array(membership, shape=(count, members)) @ matrix[part]
-    return unit(sums)
+    parts, size = slabs(*matrix.shape, 1 << 16), matrix.shape[1]
+    sums, rows = aligned_zeros(count, size), aligned_zeros(parts[0].stop, size)
+    for part in parts:
+        rows[: part.stop - part.start, :size] = matrix[part]
+        core.add_rows(sums, labels[part].astype(np.int32), rows, 1)
+    return unit(sums[:, :size])
 
 
 def refine(matrix: Floats, labels: Longs, count: int, rounds: int = ROUNDS) -> Longs:

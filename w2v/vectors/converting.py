@@ -43,5 +43,5 @@ def convert(
     if words:
         vectors = _only(vectors, listed, shown(words))
     if normalize:
-        vectors.matrix *= inverse_norms(vectors.matrix)[:, None]
+        np.multiply(vectors.matrix, inverse_norms(vectors.matrix)[:, None], out=vectors.matrix)
     vectors.save(output, format)

@@ -1,5 +1,6 @@
 """Opening vectors in any format, which is recognised from the content."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import closing
@@ -10,12 +11,14 @@ import numpy as np
 from w2v.arrays import Floats, slabs
 from w2v.errors import UsageError, W2VError, counted, warn
 from w2v.files.paths import StrPath, shown
-from w2v.files.reading import read_blocks
+from w2v.files.reading import is_plain_file, read_blocks
 from w2v.files.tensors import is_tensor_file, load_tensors
 from w2v.vectors import paired_formats, word2vec_format
+from w2v.vectors.file_rows import FileRows
 from w2v.vectors.vectors import Vectors
 
 HEAD = 1 << 16  # bytes that decide the format
+LAZY_BYTES = 1 << 27  # a smaller file is quicker to load in one pass
 
 _FOREIGN = {
     rb"\x80[\x02-\x05][\x95c}(\]]": (
@@ -30,7 +33,8 @@ _FOREIGN = {
 
 def _read(
     path: StrPath, blocks: Iterator[bytes], limit: int | None, extras: dict[str, Floats]
-) -> tuple[list[str], Floats]:
+) -> tuple[list[str], Floats | FileRows]:
+    status = os.stat(path) if is_plain_file(path) and os.path.getsize(path) > LAZY_BYTES else None
     head = b""
     while len(head) < HEAD and (block := next(blocks, b"")):
         head += block
@@ -50,7 +54,7 @@ def _read(
         return words, matrix
     if paired_formats.is_projector(path, head[:HEAD]):
         return paired_formats.read_projector(path, whole, limit)
-    return word2vec_format.read(path, head, blocks, limit)
+    return word2vec_format.read(path, head, blocks, limit, status)
 
 
 def require_finite(words: list[str], matrix: Floats, name: str) -> None:
@@ -59,6 +63,12 @@ def require_finite(words: list[str], matrix: Floats, name: str) -> None:
         if not (finite := np.isfinite(matrix[part])).all():
             row = part.start + int(finite.all(axis=1).argmin())
             raise W2VError(f"{name}: row {row + 1:,} ({words[row]!r}) holds NaN or infinity")
+
+
+def _has_repeats(vectors: Vectors) -> bool:
+    """Compare hashes first, which takes a fifth of the time that the index does."""
+    hashes = np.sort(np.fromiter(map(hash, vectors.words), np.int64, len(vectors)))
+    return bool((hashes[1:] == hashes[:-1]).any()) and len(vectors.index) < len(vectors)
 
 
 def _without_repeats(vectors: Vectors) -> Vectors:
@@ -72,16 +82,27 @@ def _without_repeats(vectors: Vectors) -> Vectors:
     return Vectors([vectors.words[row] for row in kept.tolist()], vectors.matrix[: len(kept)], vectors.name)
 
 
-def load_with_extras(path: StrPath, limit: int | None = None) -> tuple[Vectors, dict[str, Floats]]:
-    """Give the vectors and, from a checkpoint of `w2v train`, all its tensors."""
+def _load(path: StrPath, limit: int | None, extras: dict[str, Floats]) -> Vectors:
     if limit is not None and limit < 1:
         raise UsageError(f"--limit must be at least 1, not {limit}")
-    extras: dict[str, Floats] = {}
     with closing(read_blocks(path)) as blocks:
         vectors = Vectors(*_read(path, blocks, limit, extras), shown(path))
-    return (vectors if len(vectors.index) == len(vectors) else _without_repeats(vectors)), extras
+    return _without_repeats(vectors) if _has_repeats(vectors) else vectors
 
 
 def load(path: StrPath, limit: int | None = None) -> Vectors:
     """Read a file of vectors, a checkpoint or an RNN model. `limit` keeps the first so many rows."""
-    return load_with_extras(path, limit)[0]
+    vectors = load_lazily(path, limit)
+    vectors.hold()
+    return vectors
+
+
+def load_lazily(path: StrPath, limit: int | None = None) -> Vectors:
+    """Do as `load`, but leave a large binary file's rows in it until `Vectors.matrix` is used."""
+    return _load(path, limit, {})
+
+
+def load_with_extras(path: StrPath) -> tuple[Vectors, dict[str, Floats]]:
+    """Give the vectors and, from a checkpoint of `w2v train`, all its tensors."""
+    extras: dict[str, Floats] = {}
+    return _load(path, None, extras), extras

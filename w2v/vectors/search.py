@@ -9,11 +9,12 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
-from w2v.arrays import Floats, Longs, aligned_zeros
+from w2v.arrays import Floats, Longs, aligned_zeros, inverse_norms
 from w2v.errors import UsageError
 from w2v.kernels import core
 from w2v.machine import blas_threads, cores, parallel_map
 from w2v.settings import Method
+from w2v.vectors.file_rows import FileRows
 
 METHODS = (*get_args(Method), "nearest")
 
@@ -26,8 +27,8 @@ THREADED_WORK = 1e8  # multiplications
 class Candidates(NamedTuple):
     """The rows to search. `groups` maps a row to the one that stands for it in exclusions, or to -1."""
 
-    matrix: Floats
-    inverse_norms: Floats
+    matrix: Floats | FileRows
+    inverse_norms: Floats | None  # found slab by slab, if not given
     groups: Longs
 
 
@@ -59,11 +60,12 @@ def _scan(candidates: Candidates, rows: range, queries: _Queries, count: int) ->
     scores = np.full((len(queries.terms), count), -np.inf, np.float32)
     best = np.full(scores.shape, -1, np.int64)
     n_probes, size = queries.probes.shape
-    step = min(max(1, SLAB_COSINES // max(n_probes, 8) // RUN), len(rows) // RUN + 1) * RUN
+    step = min(max(1, SLAB_COSINES // max(n_probes, size // 2, 8) // RUN), len(rows) // RUN + 1) * RUN
     cosines = aligned_zeros(n_probes, step)
     for start in range(rows.start, rows.stop, step):
         part = slice(start, min(start + step, rows.stop))
-        slab, scale = candidates.matrix[part], candidates.inverse_norms[part]
+        slab = candidates.matrix[part]
+        scale = inverse_norms(slab) if candidates.inverse_norms is None else candidates.inverse_norms[part]
         products = cosines[:, : len(slab)]
         if n_probes > size:  # scale whichever is smaller
             np.matmul(queries.probes, (slab * scale[:, None]).T, out=products)

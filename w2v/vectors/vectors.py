@@ -1,6 +1,7 @@
 """Words with their vectors, and the questions that they answer."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,10 +12,12 @@ from w2v.arrays import Floats, Longs, inverse_norms, unit
 from w2v.errors import UnknownWordError, UsageError, warn
 from w2v.files.paths import StrPath
 from w2v.settings import Format, Method
+from w2v.vectors.file_rows import FileRows
 from w2v.vectors.search import Candidates, check_method, search
 from w2v.vectors.spelling import Speller
 
 END_OF_LINE = "</s>"
+FEW_LOOKUPS = 8  # which search the words, in less time than it takes to index them
 
 
 class Neighbor(NamedTuple):
@@ -30,26 +33,39 @@ class Vectors:
     Queries cache the rows' lengths, so to change the matrix make new Vectors.
     """
 
-    def __init__(self, words: Sequence[str], matrix: ArrayLike, name: str = "vectors") -> None:
-        self.words = list(words)
-        self.matrix: Floats = np.asarray(matrix, np.float32)
-        self.name = name
-        if self.matrix.ndim != 2 or len(self.matrix) != len(self.words) or not self.matrix.size:
-            raise UsageError(f"{len(self.words):,} words do not fit a matrix of shape {self.matrix.shape}")
-        if self.matrix.strides[1] != self.matrix.itemsize:
-            self.matrix = np.ascontiguousarray(self.matrix)
+    def __init__(self, words: Sequence[str], matrix: ArrayLike | FileRows, name: str = "vectors") -> None:
+        self.words, self.name = list(words), name
+        rows = matrix if isinstance(matrix, FileRows) else np.asarray(matrix, np.float32)
+        if len(rows.shape) != 2 or len(rows) != len(self.words) or 0 in rows.shape:
+            raise UsageError(f"{len(self.words):,} words do not fit a matrix of shape {rows.shape}")
+        if isinstance(rows, np.ndarray) and rows.strides[1] != rows.itemsize:
+            rows = np.ascontiguousarray(rows)
+        self._rows: Floats | FileRows = rows
+        self._lookups = 0
+
+    @property
+    def matrix(self) -> Floats:
+        """The vectors, a row for each word."""
+        return self.hold()
+
+    def hold(self) -> Floats:
+        """Bring the rows into memory, if they are still in their file."""
+        if isinstance(self._rows, FileRows):
+            self._rows = self._rows.in_memory()
+            vars(self).pop("candidates", None)
+        return self._rows
 
     def __len__(self) -> int:
         return len(self.words)
 
     def __contains__(self, word: str) -> bool:
-        return word in self.index
+        return self.find(word) is not None
 
     def __getitem__(self, word: str) -> Floats:
         return self.matrix[self.row(word)]
 
     def __repr__(self) -> str:
-        return f"<Vectors {self.name!r}: {len(self):,} words of size {self.matrix.shape[1]}>"
+        return f"<Vectors {self.name!r}: {len(self):,} words of size {self._rows.shape[1]}>"
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -64,13 +80,22 @@ class Vectors:
     def candidates(self) -> Candidates:
         """The rows that may be answers: all but `</s>`."""
         groups = np.arange(len(self))
-        if END_OF_LINE in self.index:
-            groups[self.index[END_OF_LINE]] = -1
-        return Candidates(self.matrix, inverse_norms(self.matrix), groups)
+        if (row := self.find(END_OF_LINE)) is not None:
+            groups[row] = -1
+        return Candidates(self._rows, None if isinstance(self._rows, FileRows) else inverse_norms(self._rows), groups)
+
+    def find(self, word: str) -> int | None:
+        """Give the row of a word, exactly as it is spelt."""
+        self._lookups += 1
+        if self._lookups > FEW_LOOKUPS:
+            return self.index.get(word)
+        with suppress(ValueError):
+            return self.words.index(word)
+        return None
 
     def row(self, word: str) -> int:
         """Find a word, or else, with a warning, its commonest variant in case or normal form."""
-        if (row := self.index.get(word)) is not None:
+        if (row := self.find(word)) is not None:
             return row
         if (row := self._speller.variant(word)) is None:
             raise UnknownWordError(word, self._speller.suggestions(word))
@@ -79,7 +104,7 @@ class Vectors:
 
     def similarity(self, first: str, second: str) -> float:
         """Give the cosine of two words."""
-        a, b = unit(self.matrix[[self.row(first), self.row(second)]])
+        a, b = unit(self._rows[[self.row(first), self.row(second)]])
         return float(np.clip(a @ b, -1, 1))
 
     def nearest(self, words: str | Sequence[str], n: int = 10) -> list[Neighbor]:
@@ -98,7 +123,7 @@ class Vectors:
         for query, rows in enumerate(queries):
             excluded[query, : len(rows)] = rows
         starts = np.cumsum([0, *map(len, queries[:-1])])
-        probes = unit(np.add.reduceat(unit(self.matrix[excluded[excluded >= 0]]), starts))
+        probes = unit(np.add.reduceat(unit(self._rows[excluded[excluded >= 0]]), starts))
         terms = np.repeat(np.arange(len(queries)), 3).reshape(-1, 3)
         return self._answers("nearest", probes, terms, excluded, n)
 
@@ -107,7 +132,7 @@ class Vectors:
         check_method(method)
         rows = np.array(queries, np.int64)
         distinct, terms = np.unique(rows, return_inverse=True)
-        return self._answers(method, unit(self.matrix[distinct]), terms.reshape(-1, 3), rows, n)
+        return self._answers(method, unit(self._rows[distinct]), terms.reshape(-1, 3), rows, n)
 
     def _answers(self, method: str, probes: Floats, terms: Longs, excluded: Longs, n: int) -> list[list[Neighbor]]:
         if n < 1:

@@ -2,18 +2,20 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import IO, NamedTuple
 
 import numpy as np
 
-from w2v.arrays import Floats, slabs
+from w2v.arrays import Floats, Longs, slabs
 from w2v.errors import W2VError, counted
 from w2v.files.paths import StrPath, shown
 from w2v.files.reading import decode, is_plain_file, to_bytes, to_text
 from w2v.machine import cores, parallel_map, require_memory
 from w2v.vectors._rows import Problem, count_lines, parse_binary, parse_text, print_rows
+from w2v.vectors.file_rows import FileRows
 
 MAX_SIZE = 1_000_000
 MAX_WORD = 1 << 16  # bytes
@@ -32,11 +34,12 @@ _PROBLEMS = {
 
 
 class _Piece(NamedTuple):
-    """Some rows, and what is wrong with the row after them."""
+    """Some rows, and what is wrong with the row after them. Binary rows come with their lengths in the file."""
 
     words: bytes
     matrix: Floats
     fault: str = ""
+    lengths: Longs = np.empty(0, np.int64)
 
 
 def is_number(field: str | bytes) -> bool:
@@ -58,20 +61,23 @@ def _is_binary(body: bytes, rows: int, size: int) -> bool:
         return not (numeric and len(values) == size)
     if numeric or rows * size > len(body):
         return False
-    parsed, used, _, _ = parse_binary(body, np.empty((rows, size), np.float32))
-    return parsed == rows and not body[used:].strip()
+    lengths, _, _ = parse_binary(body, np.empty((rows, size), np.float32))
+    return len(lengths) == rows and not body[lengths.sum() :].strip()
 
 
 def _binary_pieces(blocks: Iterable[bytes], size: int) -> Iterator[_Piece]:
-    rest = b""
+    """Each piece overwrites the one before, since fresh memory would cost more than the parsing."""
+    rest, buffer, matrix = b"", memoryview(b""), np.empty((0, size), np.float32)
     for block in blocks:
-        data = rest + block
-        matrix = np.empty((len(data) // (4 * size + 2) + 1, size), np.float32)
-        rows, used, words, problem = parse_binary(data, matrix)
-        rest = data[used:]
+        if (length := len(rest) + len(block)) >= len(buffer):
+            buffer = memoryview(bytearray(2 * length + 1))
+            matrix = np.empty((length // (2 * size + 1) + 1, size), np.float32)
+        buffer[: len(rest)], buffer[len(rest) : length] = rest, block
+        lengths, words, problem = parse_binary(buffer[:length], matrix)
+        rest = bytes(buffer[lengths.sum() : length])
         if len(rest) > 4 * size + MAX_WORD:
             problem = problem or Problem.NO_WORD
-        yield _Piece(words, matrix[:rows], _PROBLEMS.get(problem, ""))
+        yield _Piece(words, matrix[: len(lengths)], _PROBLEMS.get(problem, ""), lengths)
     if rest.strip():
         yield _Piece(b"", np.empty((0, size), np.float32), "is cut short")
 
@@ -107,34 +113,47 @@ def _text_pieces(runs: Iterable[bytes], size: int) -> Iterator[_Piece]:
     return parallel_map(parse, filter(None, runs), cores())
 
 
-def _collect(
-    pieces: Iterator[_Piece], size: int, rows: int | None, limit: int | None, name: str
-) -> tuple[list[str], Floats]:
-    """Gather the pieces into one matrix, which is the only copy. `rows` is what the header claims."""
-    wanted = rows if limit is None or (rows is not None and limit > rows) else limit
-    if rows is not None:
-        require_memory(4 * size * (wanted or 0), f"{name}: the header's {rows:,} rows of size {size:,}")
-    matrix = np.empty((0 if rows is None else wanted or 0, size), np.float32)
-    words, count = [], 0
+def _checked(pieces: Iterator[_Piece], size: int, rows: int | None, limit: int | None, name: str) -> Iterator[_Piece]:
+    """Yield the first `limit` rows, and refuse any damage among them. `rows` is what the header claims."""
+    wanted, count = min(rows or sys.maxsize, limit or sys.maxsize), 0
     for piece in pieces:
-        taken = len(piece.matrix) if wanted is None else min(len(piece.matrix), wanted - count)
-        if count + taken > len(matrix):
-            require_memory(4.5 * size * (count + taken), f"{name}: its rows")
-            matrix.resize(((count + taken) * 9 // 8, size), refcheck=False)
-        matrix[count : count + taken] = piece.matrix[:taken]
-        words.append(piece.words)
+        taken = min(len(piece.matrix), wanted - count)
+        yield _Piece(piece.words, piece.matrix[:taken], lengths=piece.lengths[:taken])
         count += taken
         if count == limit:
-            break
+            return
         if count == rows and (taken < len(piece.matrix) or piece.fault):
             raise W2VError(f"{name}: the file goes on after row {rows:,}, which the header says is the last")
         if piece.fault:
             raise _damage(name, f"row {count + 1:,} {piece.fault.format(size=size)}", count)
-    if count < (rows or 0) and count != limit:
+    if count < (rows or 0):
         raise _damage(name, f"the file ends after row {count:,}, but the header says {rows:,} rows", count)
+
+
+def _split(words: Iterable[bytes], count: int) -> list[str]:
+    split = to_text(b"".join(words)).split("\n")
+    del split[count:]
+    return split
+
+
+def _collect(
+    pieces: Iterator[_Piece], size: int, rows: int | None, limit: int | None, name: str
+) -> tuple[list[str], Floats]:
+    """Gather the pieces into one matrix, which is the only copy."""
+    expected = min(rows or 0, limit or sys.maxsize)
+    require_memory(4 * size * expected, f"{name}: the header's {rows or 0:,} rows of size {size:,}")
+    matrix = np.empty((expected, size), np.float32)
+    words, count = [], 0
+    for piece in _checked(pieces, size, rows, limit, name):
+        if (end := count + len(piece.matrix)) > len(matrix):
+            require_memory(4.5 * size * end, f"{name}: its rows")
+            matrix.resize((end * 9 // 8, size), refcheck=False)
+        matrix[count:end] = piece.matrix
+        words.append(piece.words)
+        count = end
     if count < len(matrix):
         matrix.resize((count, size), refcheck=False)
-    return to_text(b"".join(words)).split("\n")[:count], matrix
+    return _split(words, count), matrix
 
 
 def _damage(name: str, fault: str, good_rows: int) -> W2VError:
@@ -164,13 +183,25 @@ def read_headerless(runs: Iterator[bytes], limit: int | None, name: str) -> tupl
     return _collect(_text_pieces(chain([first], runs), size), size, None, limit, name)
 
 
-def read(path: StrPath, head: bytes, blocks: Iterator[bytes], limit: int | None) -> tuple[list[str], Floats]:
-    """Read any of the three formats, given the file's first bytes and the rest."""
+def read(
+    path: StrPath, head: bytes, blocks: Iterator[bytes], limit: int | None, status: os.stat_result | None
+) -> tuple[list[str], Floats | FileRows]:
+    """Read any of the three formats, given the file's first bytes and the rest.
+
+    Given a plain file's `status` from before it was opened, binary rows are checked but left in the file.
+    """
     name = shown(path)
     if header := _HEADER.match(head):
         rows, size = _shape(header, path, limit)
         if _is_binary(body := head[header.end() :], rows, size):
-            return _collect(_binary_pieces(chain([body], blocks), size), size, rows, limit, name)
+            pieces = _binary_pieces(chain([body], blocks), size)
+            if status is None:
+                return _collect(pieces, size, rows, limit, name)
+            words, lengths = zip(
+                *((p.words, p.lengths) for p in _checked(pieces, size, rows, limit, name)), strict=True
+            )
+            bounds = np.concatenate([[header.end()], *lengths]).cumsum()
+            return _split(words, len(bounds) - 1), FileRows(path, status, bounds, size)
     runs = whole_lines(chain([head], blocks), name)
     first = next(runs, b"")
     if not (header := _HEADER.match(first)):
