@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, repeat
+from functools import partial
+from itertools import count
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class Lexicon:
             self.groups[row] = -1
 
     def keys(self, words: Iterable[str]) -> Iterator[str]:
-        normal = map(unicodedata.normalize, repeat("NFC"), words)
+        normal = map(partial(unicodedata.normalize, "NFC"), words)
         return normal if self._exact_case else map(str.upper, normal)
 
     def _row(self, word: str, tagged: bool) -> int:

@@ -11,6 +11,7 @@ along each axis of the loss's curvature, to what one process would have done on 
 import os
 import pickle
 import time
+from bisect import bisect_left
 from typing import Any, TypeVar
 
 import numpy as np
@@ -24,12 +25,14 @@ from w2v.models.team import Team
 
 T = TypeVar("T")
 
-ROUNDS = 28  # in a whole run, times the square of the ranks
+ROUNDS = 56  # in a whole run, for each rank
 MAX_ROUNDS = 5000
-ROUND_LOAD = 8  # that a row may take, on all the other ranks, between its exchanges
-FEW_RANKS_LOAD = 16  # the same for two ranks, whose changes can overshoot but little
-AXES = 16  # the steepest, which are scaled one by one
+ROUND_LOAD = 2.5  # that a row may take, on all the other ranks, between its exchanges
+EARLY = 3  # that load is divided by this power of the share of training left: early exchanges matter most
+URGENT_PERIOD = 2  # rows traded as often as this would swing to and fro if their changes came a round late
+AXES = 6  # for each rank: the steepest, which are scaled one by one
 MESSAGE = 1 << 16  # numbers
+POLL = 5e-5  # seconds between polls while the threads train
 PATIENCE = 0.01  # seconds of waiting for other ranks before sleeping
 
 
@@ -49,19 +52,21 @@ class Cluster(Team):
         self.rank, self.size = self._world.rank, self._world.size
 
     def __exit__(self, *exception: object) -> None:
-        if exception[1] is not None and self.size > 1:
+        if exception[1] is not None:
             from mpi4py.run import set_abort_status
 
             set_abort_status(getattr(exception[1], "status", 1))
 
-    def _wait(self, request: Any) -> None:
+    def _wait(self, request: Any, *, resting: bool = True) -> None:
         """Give the core away between polls, where a blocking call would spin on it."""
         started = time.perf_counter()
         while not request.Test():
-            if time.perf_counter() - started < PATIENCE:
+            if time.perf_counter() - started > PATIENCE:
+                time.sleep(PATIENCE / 10)
+            elif resting:
                 os.sched_yield()
             else:
-                time.sleep(PATIENCE / 10)
+                time.sleep(POLL)
 
     def gather(self, value: T) -> list[T]:
         own = pickle.dumps(value)
@@ -93,7 +98,7 @@ class Cluster(Team):
                 self._wait(self._world.Ibcast(base[part]))
             learner.tensors[name][...] = base
         tokens = sum(self.gather(len(learner.corpus.ids))) / self.size
-        wanted = max(2 * (self.size - 1), min(ROUNDS * self.size**2, MAX_ROUNDS) // epochs)
+        wanted = max(2 * (self.size - 1), min(ROUNDS * self.size, MAX_ROUNDS) // epochs)
         self.rounds = max(1, min(wanted, int(tokens) // learner.block))
         # Each row's load on one rank in a round, made to fall from row to row.
         self._loads = {
@@ -101,50 +106,72 @@ class Cluster(Team):
             for name, loads in learner.loads.items()
         }
         self._waited = {name: np.zeros(len(loads), np.float32) for name, loads in self._loads.items()}
+        size = self._bases["input"].shape[1]
+        self._buffers = np.empty((3, max(1, MESSAGE // size), size), np.float32)
+        self._rounds_done, self._curvatures_until = 0, -1.0
+
+    def _due(self, round_number: int, longest: int = MAX_ROUNDS) -> dict[str, int]:
+        """Count the rows to trade: in every 2**k-th round, those that would pass ROUND_LOAD by the next such round."""
+        if not (period := min(round_number & -round_number, longest)):
+            return dict.fromkeys(self._loads, 0)
+        least = ROUND_LOAD / self._remaining**EARLY / (2 * period * (self.size - 1))
+        return {name: bisect_left(loads, -least, key=lambda load: -float(load)) for name, loads in self._loads.items()}
+
+    def prepare(self, round_number: int, remaining: float) -> None:
+        self._remaining = remaining
+        for name, count in self._due(round_number, URGENT_PERIOD).items():
+            self._trade(name, range(count), resting=True)
 
     def exchange(self, round_number: int) -> None:
-        """In every 2**k-th round, trade the rows that would pass ROUND_LOAD by the next such round."""
-        if (period := round_number & -round_number) and self.size > 1:
-            least = max(ROUND_LOAD, FEW_RANKS_LOAD / (self.size - 1)) / (2 * period * (self.size - 1))
-            self._trade({name: int(np.count_nonzero(loads > least)) for name, loads in self._loads.items()})
-        for waited in self._waited.values():
-            waited += 1
+        urgent = self._due(round_number, URGENT_PERIOD)
+        for name, count in self._due(round_number).items():
+            self._trade(name, range(urgent[name], count), resting=False)
+            self._waited[name] += self._remaining
+        self._rounds_done += 1
 
     def settle(self) -> None:
-        self._trade({name: len(base) for name, base in self._bases.items()}, resting=True)
+        for name, base in self._bases.items():
+            self._trade(name, range(len(base)), resting=True)
 
-    def _steepest_axes(self, name: str) -> tuple[Floats, Floats]:
-        """Give the curvature along each of the steepest axes and then along the others, and those axes."""
-        values, axes = np.linalg.eigh(self._learner.curvature(name))
-        values, count = np.maximum(values[::-1], 0), min(AXES, len(values) - 1)
-        return np.append(values[:count], values[count:].mean()), np.ascontiguousarray(axes[:, ::-1][:, :count])
+    def _steepest_axes(self) -> tuple[dict[str, Floats], Floats]:
+        """Give each matrix's curvature along the steepest axes and then along the others, and those axes."""
+        curvature, multiples = self._learner.curvature()
+        values, axes = np.linalg.eigh(curvature)
+        values, count = np.maximum(values[::-1], 0), min(AXES * self.size, len(values) - 1)
+        values = np.append(values[:count], values[count:].mean())
+        steepness = {name: values * multiple for name, multiple in multiples.items()}
+        return steepness, np.ascontiguousarray(axes[:, ::-1][:, :count])
 
-    def _trade(self, row_counts: dict[str, int], *, resting: bool = False) -> None:
-        curvatures = self.from_leader(lambda: {name: self._steepest_axes(name) for name in row_counts})
-        for name, n_rows in row_counts.items():
-            live, base = self._learner.tensors[name], self._bases[name]
-            for part in slabs(n_rows, base.shape[1], MESSAGE):
-                own = live[part] - base[part]
-                self._wait(self._world.Iallreduce(own, change := np.empty_like(own)))
-                self.bytes_sent += own.nbytes
-                scale_sum(change, self._loads[name][part] * self._waited[name][part], *curvatures[name], self.size)
-                base[part] += change
-                if resting:
-                    live[part] = base[part]
-                else:  # what the threads have done meanwhile stays
-                    live[part] += np.subtract(change, own, out=own)
-            self._waited[name][:n_rows] = 0
+    def _trade(self, name: str, rows: range, *, resting: bool) -> None:
+        if rows and self._rounds_done > self._curvatures_until:
+            self._steepness, self._axes = self.from_leader(self._steepest_axes)
+            self._curvatures_until = self._rounds_done + min(self._rounds_done / 8, self.rounds / 4)
+        live, base, loads, waited = (
+            part[name][rows.start : rows.stop]
+            for part in (self._learner.tensors, self._bases, self._loads, self._waited)
+        )
+        for part in slabs(len(base), base.shape[1], MESSAGE):
+            own, change, spare = self._buffers[:, : part.stop - part.start]
+            self._wait(self._world.Iallreduce(np.subtract(live[part], base[part], out=own), change), resting=resting)
+            self.bytes_sent += own.nbytes
+            scale_sum(change, loads[part] * waited[part], self._steepness[name], self._axes, self.size, spare)
+            base[part] += change
+            if resting:
+                live[part] = base[part]
+            else:  # what the threads have done meanwhile stays
+                live[part] += np.subtract(change, own, out=own)
+        waited[:] = 0
 
 
-def scale_sum(changes: Floats, loads: Floats, steepness: Floats, axes: Floats, ranks: int) -> None:
-    """Scale the sum of the ranks' changes to each row, in place.
+def scale_sum(changes: Floats, loads: Floats, steepness: Floats, axes: Floats, ranks: int, spare: Floats) -> None:
+    """Scale the sum of the ranks' changes to each row, in place. `spare` is scratch space of the same shape.
 
     Along an axis, one rank's training closes 1 - exp(-c) of the gap to the minimum, where c is load
     times steepness. All ranks' in turn would close 1 - exp(-ranks * c). The share used here is close
-    to the second over `ranks` times the first: 1 for a small c, and for a large one a little over an average.
+    to the second over `ranks` times the first: 1 for a small c, and for a large one an average.
     """
     halves = np.outer(loads, steepness / 2)
-    shares = (1 + halves) / (1 + (ranks - 0.5) * halves)
+    shares = (1 + halves) / (1 + ranks * halves)
     corrections = (changes @ axes) * (shares[:, :-1] - shares[:, -1:])
     changes *= shares[:, -1:]
-    changes += corrections @ axes.T
+    changes += np.matmul(corrections, axes.T, out=spare)

@@ -49,8 +49,8 @@ class Learner(ABC):
     def worker(self) -> Worker:
         """Make the state for one more thread."""
 
-    def curvature(self, name: str) -> Floats:
-        """Estimate the loss's second derivative along a row of an exchanged tensor, for a unit of load."""
+    def curvature(self) -> tuple[Floats, dict[str, float]]:
+        """Estimate the loss's second derivative along a row, for a unit of load, and its multiple for each tensor."""
         raise NotImplementedError
 
     def review(self) -> dict[str, Any]:

@@ -114,6 +114,7 @@ class Loop:
         self._next_job, self._end_job = round(place.fraction * n_jobs), round(goal * n_jobs)
         self._loss, self._predictions, self._words = 0.0, 0, 0
         started, paused = perf_counter(), False
+        team.prepare(round_number, 1 - (place.epoch + place.fraction) / self._schedule.epochs)
         futures = [self._pool.submit(self._work, worker) for worker in self._workers]
         try:
             team.exchange(round_number)

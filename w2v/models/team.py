@@ -42,8 +42,11 @@ class Team:
     def join(self, learner: Learner, epochs: int) -> None:
         """Start from the leader's weights, and plan the rounds."""
 
+    def prepare(self, round_number: int, remaining: float) -> None:
+        """Trade the changes to the rows that cannot wait, before a round at this share of the first rate."""
+
     def exchange(self, round_number: int) -> None:
-        """Trade the changes to the rows that are due, while the threads train."""
+        """Trade the changes to the other rows that are due, while the threads train."""
 
     def settle(self) -> None:
         """Trade all changes, while the threads rest, so that every rank has the same weights."""

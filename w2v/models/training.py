@@ -151,7 +151,7 @@ def _team(settings: TrainSettings) -> Team:
         return Team()
     from w2v.models.cluster import Cluster
 
-    return Cluster()
+    return cluster if (cluster := Cluster()).size > 1 else Team()
 
 
 def _with_options_of(

@@ -22,7 +22,8 @@ from w2v.settings import TrainSettings
 
 INITIAL_RANGE = 0.6  # over the root of the size; ten times the C tool's at size 100, which learns faster
 SAMPLE = 512  # rows, to estimate the curvature
-SLOPE = 0.25  # the sigmoid's steepest; half of it lets the ranks' changes diverge
+# Near the sigmoid's steepest, 0.25. Half as much lets the ranks' changes diverge; 0.35 spoils skip-gram's vectors.
+SLOPES = {"skipgram": 0.22, "cbow": 0.33}
 # Of the learning rate: position weights are updated by every window. CBOW's do best if they move slowly.
 POSITION_RATES = {"hlbl": 0.01, "cbow": 0.0002}
 
@@ -103,17 +104,21 @@ class Word2Vec(Learner):
         rows = self.tensors[name][self._samples[name]]
         return rows.mean(axis=0), rows.T @ rows / np.float32(SAMPLE)
 
-    def curvature(self, name: str) -> Floats:
-        """A score's second derivative along one row is the sigmoid's slope times the other row's outer product."""
-        if name == "input":
-            windows = self.sampler.centres.sum()
-            met = (other for other in ("output", "tree") if other in self.tensors)
-            products = sum(self._moments(other)[1] * (self._usage[other][0].sum() / windows) for other in met)
-        else:
-            mean, products = self._moments("input")
-            if self.settings.model == "cbow":  # an average keeps the mean and loses variance
-                products = np.outer(mean, mean) + (products - np.outer(mean, mean)) / self.sampler.mean_context
-        return np.asarray(SLOPE * products, np.float32)
+    def curvature(self) -> tuple[Floats, dict[str, float]]:
+        """A score's second derivative along one row is the sigmoid's slope times the other row's outer product.
+
+        Both sides get the mean of the two. If one were held back more along an axis, the other would
+        grow there in its place, which steepens the first, and so on without end.
+        """
+        mean, inputs = self._moments("input")
+        if self.settings.model == "cbow":  # an average keeps the mean and loses variance
+            inputs = np.outer(mean, mean) + (inputs - np.outer(mean, mean)) / self.sampler.mean_context
+        windows = self.sampler.centres.sum()
+        met = {name: float(uses.sum() / windows) for name, (uses, _) in self._usage.items() if name != "input"}
+        targets = sum(met.values())
+        outputs = sum(self._moments(name)[1] * (count / targets) for name, count in met.items())
+        curvature = SLOPES[self.settings.model] * (inputs + outputs) / 2
+        return np.asarray(curvature, np.float32), dict.fromkeys(met, 1.0) | {"input": targets}
 
     def worker(self) -> "KernelWorker":
         return KernelWorker(self)

@@ -13,7 +13,8 @@ ROUNDS = 10
 
 
 def _centroids(matrix: Floats, labels: Longs, count: int) -> Floats:
-    parts, size = slabs(*matrix.shape, 1 << 16), matrix.shape[1]
+    size = matrix.shape[1]
+    parts = slabs(len(matrix), size, 1 << 16)
     sums, rows = aligned_zeros(count, size), aligned_zeros(parts[0].stop, size)
     for part in parts:
         rows[: part.stop - part.start, :size] = matrix[part]

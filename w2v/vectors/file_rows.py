@@ -14,6 +14,8 @@ from w2v.files.paths import StrPath, blaming
 from w2v.machine import cores, parallel_map, require_memory
 from w2v.vectors._rows import parse_binary
 
+READ = 1 << 16  # numbers at a time, which stay in the cache
+
 
 def _version(status: os.stat_result) -> tuple[int, ...]:
     return status.st_ino, status.st_size, status.st_mtime_ns
@@ -48,7 +50,7 @@ class FileRows:
         if isinstance(rows, slice):
             run = range(len(self))[rows]
             matrix = np.empty((len(run), self.shape[1]), np.float32)
-            for part in slabs(*matrix.shape, 1 << 16):
+            for part in slabs(len(matrix), self.shape[1], READ):
                 self._fill(matrix[part], run[part.start])
         else:
             matrix = np.empty((len(rows), self.shape[1]), np.float32)
@@ -62,7 +64,7 @@ class FileRows:
         matrix = np.empty(self.shape, np.float32)
 
         def fill(band: slice) -> None:
-            for part in slabs(*matrix[band].shape, 1 << 16):
+            for part in slabs(band.stop - band.start, self.shape[1], READ):
                 self._fill(matrix[band][part], band.start + part.start)
 
         list(parallel_map(fill, slabs(*self.shape, 1 << 22), cores()))
