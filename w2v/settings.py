@@ -14,6 +14,7 @@ from w2v.progress import SILENT, Progress
 Model = Literal["cbow", "skipgram", "lsa", "ppmi", "hlbl", "cw"]
 Method = Literal["add", "mul", "direction"]
 TaskName = Literal["analogy", "relatedness", "synonym", "categorization", "preference", "relation"]
+Saved = Literal["input", "output", "sum", "balanced"]
 Format = Literal["text", "binary", "glove", "npy", "projector"]
 
 UNKNOWN_PENALTY = 10.0  # in log10, for `w2v rnnlm score`
@@ -139,12 +140,12 @@ _PRESETS: dict[tuple[str, str], dict[str, Any]] = {
     ("fast", "cbow"): {"size": 96, "epochs": 3, "vectors": "sum"},
     ("fast", "skipgram"): {"size": 96, "epochs": 3, "alpha": 0.05},
     ("best", "cbow"): {
-        "size": 256,
+        "size": 240,
         "window": 15,
         "negative": 17,
-        "epochs": 11,
+        "epochs": 10,
         "sample": 1e-4,
-        "vectors": "sum",
+        "vectors": "balanced",
         "positions": True,
     },
     ("best", "skipgram"): {"size": 256, "window": 8, "epochs": 8, "sample": 1e-4, "alpha": 0.05},
@@ -169,7 +170,7 @@ class TrainSettings(RunSettings):
     shift: float = 1.0
     singular_power: float = 0.5
     document_words: int = 1000
-    vectors: Literal["input", "output", "sum"] = "input"
+    vectors: Saved = "input"
     center: bool = False
     format: Format | None = None
     classes: int = 0

@@ -56,6 +56,15 @@ def test_one_thread_and_one_seed_give_the_same_bytes(planted, model):
     assert first == again and (first != other or model == "ppmi")
 
 
+def test_the_vectors_that_can_be_saved(planted):
+    inputs, outputs, summed, balanced = (
+        w2v.train(planted, size=8, epochs=1, threads=1, vectors=choice).matrix
+        for choice in ("input", "output", "sum", "balanced")
+    )
+    assert summed == pytest.approx(inputs + outputs)
+    assert balanced == pytest.approx(inputs + outputs * np.linalg.norm(inputs) / np.linalg.norm(outputs), abs=1e-5)
+
+
 def test_the_loss_starts_at_chance_and_falls(run, planted):
     (frozen,) = records(run("train", planted, "-o", "v", "--json", "--iter", 1, "--alpha", 1e-9, "--softmax"))
     assert frozen["loss"] == pytest.approx(np.log(61), abs=1e-3)

@@ -17,7 +17,7 @@ from w2v.cli.options import (
     setting,
 )
 from w2v.cli.parsing import Command, agreed, given
-from w2v.settings import Model, TrainSettings
+from w2v.settings import Model, Saved, TrainSettings
 
 option = partial(setting, TrainSettings)
 
@@ -50,7 +50,9 @@ option = partial(setting, TrainSettings)
 @option("--singular-power", help="ppmi, lsa: weight by the singular values to this power.")
 @option("--document-words", help="lsa: split longer lines.")
 @option("--hidden", help="cw: hidden units.")
-@option("--vectors", type=click.Choice(["input", "output", "sum"]), help="Which vectors to save.")
+@option(
+    "--vectors", type=click.Choice(get_args(Saved)), help="Which to save; balanced gives both equal weight in the sum."
+)
 @click.option("--center/--no-center", help="Subtract the mean vector before saving.")
 @format_options
 @click.option("-binary", "c_binary", type=ZERO_OR_ONE, metavar="0|1", help="The C tool's --text and --binary.")

@@ -1,5 +1,6 @@
 """`w2v train`: from text to saved vectors, by any model."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
@@ -28,6 +29,10 @@ from w2v.vectors.saving import check_words, files_of
 from w2v.vectors.vectors import Vectors
 
 P = ParamSpec("P")
+
+
+def _length(matrix: Floats) -> float:
+    return math.sqrt(np.einsum("ij,ij->i", matrix, matrix).sum(dtype=np.float64))
 
 
 class Training:
@@ -102,7 +107,12 @@ class Training:
 
     def _learnt(self, learner: Learner) -> Vectors:
         choice, tensors = self._settings.vectors, learner.tensors
-        matrix = tensors["input"] + tensors["output"] if choice == "sum" else tensors[choice]
+        if choice in ("sum", "balanced"):
+            inputs, outputs = tensors["input"], tensors["output"]
+            matrix = outputs * (_length(inputs) / max(_length(outputs), 1e-9) if choice == "balanced" else 1)
+            matrix += inputs
+        else:
+            matrix = tensors[choice]
         return self._vectors(learner.corpus, matrix[:, : self._settings.size])
 
     def _scores(self, learner: Learner) -> dict[str, Any]:

@@ -30,7 +30,7 @@ POSITION_RATES = {"hlbl": 0.01, "cbow": 0.0002}
 
 def require_matrices(count: int, rows: int, settings: TrainSettings, extra: float = 0) -> None:
     """Refuse a model that does not fit. `extra` is any further bytes."""
-    needed = 4 * rows * (count * padded(settings.size + 1) + settings.size * (settings.vectors == "sum"))
+    needed = 4 * rows * (count * padded(settings.size + 1) + settings.size * (settings.vectors in ("sum", "balanced")))
     require_memory(needed + extra, f"training {rows:,} words at --size {settings.size:,}")
 
 
