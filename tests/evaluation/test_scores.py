@@ -51,6 +51,13 @@ def test_preference_with_and_without_prototypes(run):
     assert "plain cosine" in plain["protocol"] and typical["protocol"] == "cosine to a prototype"
 
 
+def test_prototypes_in_another_encoding_are_not_misread():
+    path = write("counts.csv", "boire,A1,café,3\n".encode("cp1252"))
+    with pytest.raises(w2v.W2VError, match="--encoding"):
+        Prototypes.read(path)
+    assert Prototypes.read(path, "cp1252").fillers == {("boire", "object"): ["café"]}
+
+
 def test_prototypes_take_the_twenty_most_associated():
     counts = [(("eat", "object", f"food{i}"), 30 - i) for i in range(25)] + [
         ((verb, "object", "it"), 500) for verb in ("eat", "see", "do")

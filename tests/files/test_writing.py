@@ -3,8 +3,10 @@ import resource
 import signal
 import subprocess
 import threading
+import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import write
 
@@ -70,6 +72,18 @@ def test_a_full_disk(planted, limit, message):
     done = subprocess.run(command, preexec_fn=shrink, capture_output=True, text=True)
     assert done.returncode == 1 and message in done.stderr and done.stderr.count("\n") == 1
     assert os.listdir() == ["out.txt"] and Path("out.txt").read_text() == "old"
+
+
+@pytest.mark.parametrize("options", ["--model ppmi --size 600", "--model lsa --size 1500"], ids=["sparse", "dense"])
+def test_a_signal_during_the_svd(options):
+    lines = np.random.default_rng(0).integers(0, 5000, (4000, 60)).astype(str)
+    command = ["w2v", "train", write("text", "\n".join(map(" ".join, lines))), "-o", "out", *options.split()]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as job:
+        next(line for line in job.stderr if line.startswith("Matrix"))
+        time.sleep(0.4)
+        job.terminate()
+        assert (job.stderr.read(), job.wait()) == ("w2v: stopped by SIGTERM\n", 128 + signal.SIGTERM)
+    assert os.listdir() == ["text"]
 
 
 def test_cgroup_limits_count_from_any_level(monkeypatch, tmp_path):

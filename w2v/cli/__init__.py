@@ -14,7 +14,7 @@ import click
 from w2v import __version__
 from w2v.cli.parsing import Group
 from w2v.errors import UsageError, W2VError, W2VWarning
-from w2v.models.signals import STOPPING_SIGNALS
+from w2v.models.signals import STOPPING_SIGNALS, work_was_left_behind
 
 COMMANDS = ("train", "similarity", "analogy", "evaluate", "phrase", "convert", "questions", "plot", "rnnlm")
 
@@ -128,5 +128,7 @@ def main() -> None:
             signal.signal(number, _stop)
     gc.set_threshold(1 << 20)  # words and answers make many objects and no cycles
     status = run()
+    if status > 128 and work_was_left_behind():
+        os._exit(status)
     gc.freeze()  # or the interpreter visits them all again as it ends
     sys.exit(status)

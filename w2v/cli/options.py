@@ -11,7 +11,7 @@ from w2v.settings import Format, Method
 F = TypeVar("F", bound=Callable[..., Any])
 
 PATH = click.Path(allow_dash=True, readable=False)  # the library checks it; the type is for shell completion
-ZERO_OR_ONE = click.IntRange(0, 1)
+ZERO_OR_ONE = click.Choice([0, 1])
 POSITIVE = click.IntRange(min=1)
 
 

@@ -17,6 +17,7 @@ from w2v.files.reading import read_lines
 from w2v.files.tables import TextFile, to_number
 
 FILLERS = 20
+MAX_ROWS = 20_000_000  # of counts
 
 _ROLE_NAMES = {
     "subject": "a0 arg0 agent subj sbj nsubj sbj_tr sbj_intr obl:agent",
@@ -96,7 +97,7 @@ class Prototypes:
             sentences = read_sentences(chain(first, lines), shown(path))
             prototypes = cls(Counter(chain.from_iterable(map(_triples, sentences))).items())
         else:
-            prototypes = cls(_read_counts(TextFile(shown(path), [*first, *lines])).items())
+            prototypes = cls(_read_counts(TextFile.of(shown(path), chain(first, lines), MAX_ROWS)).items())
         if not prototypes.fillers:
             raise W2VError(f"{shown(path)}: no verb has a noun in any role")
         return prototypes

@@ -53,7 +53,7 @@ def _read_tagged(path: StrPath, encoding: str | None) -> Iterator[Tagged]:
     tokens = [token for line in first for token in line.split()]
     slashed = 2 * sum("/" in token for token in tokens) > len(tokens)
     for number, line in enumerate(chain(first, lines), 1):
-        fields = line.split("\t") if "\t" in line.strip() and not slashed else line.split()
+        fields = line.rstrip().split("\t") if "\t" in line.strip() and not slashed else line.split()
         pairs = [field.rpartition("/")[::2] for field in fields] if slashed else [fields] * bool(fields)
         if not all(len(pair) == 2 and all(pair) for pair in pairs):
             expected = "word/TAG" if slashed else "a word and its tag"

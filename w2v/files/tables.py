@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -58,10 +58,14 @@ class TextFile:
 
     @classmethod
     def read(cls, path: StrPath, encoding: str | None = None) -> "TextFile":
-        lines = list(islice(read_lines(path, encoding), MAX_LINES + 1))
-        if len(lines) > MAX_LINES:
-            raise W2VError(f"{shown(path)}: longer than the limit of {MAX_LINES:,} lines")
-        file = cls(shown(path), lines)
+        return cls.of(shown(path), read_lines(path, encoding))
+
+    @classmethod
+    def of(cls, name: str, source: Iterable[str], limit: int = MAX_LINES) -> "TextFile":
+        """Take the lines of a file that is open already."""
+        file = cls(name, lines := list(islice(source, limit + 1)))
+        if len(lines) > limit:
+            raise W2VError(f"{name}: longer than the limit of {limit:,} lines")
         try:
             (text := "\n".join(lines)).encode()
         except UnicodeEncodeError as error:

@@ -1,6 +1,7 @@
 """The count models: a weighted sparse matrix, reduced by a truncated SVD."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -13,6 +14,7 @@ from w2v.corpus.corpus import Corpus
 from w2v.corpus.pairs import count_pairs
 from w2v.errors import W2VError
 from w2v.machine import blas_threads, require_memory
+from w2v.models.signals import interruptibly
 from w2v.settings import TrainSettings
 
 SMOOTHING = 0.75  # the power on the context counts
@@ -82,15 +84,14 @@ def factorize(matrix: Any, settings: TrainSettings, name: str) -> Floats:
         raise W2VError(f"{name}: a {shape} matrix with {matrix.nnz:,} entries is too small for --size {size:,}")
     if matrix.shape[0] * matrix.shape[1] <= DENSE_CELLS or 4 * size > min(matrix.shape):
         require_memory(24 * matrix.shape[0] * matrix.shape[1], f"the SVD at --size {size:,}")
-        left, values, _ = np.linalg.svd(matrix.toarray(), full_matrices=False)
+        left, values, _ = interruptibly(partial(np.linalg.svd, matrix.toarray(), full_matrices=False))
     else:
         require_memory(24 * matrix.nnz + 20 * size * sum(matrix.shape), f"the SVD at --size {size:,}")
         with ThreadPoolExecutor(settings.thread_count) as pool, blas_threads(settings.thread_count):
             operator = _threaded(matrix, pool, settings.thread_count)
             start = np.random.default_rng(settings.seed).standard_normal(matrix.shape[0], np.float32)
-            left, values, _ = svds(
-                operator, size, tol=TOLERANCE, v0=start, solver="propack", return_singular_vectors="u"
-            )
+            svd = partial(svds, operator, size, tol=TOLERANCE, v0=start, solver="propack", return_singular_vectors="u")
+            left, values, _ = interruptibly(svd)
     order = np.argsort(-values, kind="stable")[:size]
     left, values = left[:, order], values[order]
     signs = np.sign(left[np.abs(left).argmax(axis=0), np.arange(size)])

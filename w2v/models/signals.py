@@ -1,10 +1,14 @@
-"""Putting off Ctrl-C and SIGTERM until the weights are in a state that can be saved."""
+"""Ctrl-C and SIGTERM: put off until the weights can be saved, or heard during a library's long call."""
 
 import signal
 import threading
+from collections.abc import Callable
 from types import FrameType
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
+T = TypeVar("T")
+
+_ASIDE = "w2v-aside"
 STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -30,3 +34,24 @@ class HeldSignals:
             signal.signal(number, handler)
         if self.pending:
             signal.raise_signal(self.pending)
+
+
+def interruptibly(work: Callable[[], T]) -> T:
+    """Run a call that would ignore or mangle an interruption on another thread, which one leaves behind."""
+    from concurrent.futures import Future
+
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name=_ASIDE, daemon=True).start()
+    return future.result()
+
+
+def work_was_left_behind() -> bool:
+    """Tell whether such a call is still running. BLAS cannot shut down under it."""
+    return any(thread.name == _ASIDE for thread in threading.enumerate())
