@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from support import write
@@ -37,6 +37,8 @@ def any_vectors(draw):
 
 @pytest.mark.parametrize("format", NAMES)
 @given(vectors=any_vectors())
+@example(vectors=w2v.Vectors(["\udcfe\udcff"], [[1]]))
+@example(vectors=w2v.Vectors(["BZh11AY&SY"], [[1]]))
 def test_what_is_saved_reads_back_to_the_bit(vectors, format):
     try:
         vectors.save(NAMES[format], format)

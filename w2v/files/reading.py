@@ -30,6 +30,11 @@ def _compression_of(head: bytes) -> str:
     return next((suffix for suffix, magic in _MAGIC.items() if re.match(magic, head)), "")
 
 
+def has_signature(head: bytes) -> bool:
+    """Tell whether a file that starts with these bytes is taken to have a BOM or to be compressed."""
+    return head.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or bool(_compression_of(head))
+
+
 def is_plain_file(path: StrPath) -> bool:
     """Tell whether a path is a local, uncompressed, regular file."""
     if os.fspath(path) == "-" or not os.path.isfile(path) or suffixes(path)[1]:

@@ -6,7 +6,7 @@ from typing import get_args
 from w2v.arrays import Floats
 from w2v.errors import UsageError, W2VError
 from w2v.files.paths import StrPath, shown, suffixes
-from w2v.files.reading import to_bytes
+from w2v.files.reading import has_signature, to_bytes
 from w2v.files.writing import write_output
 from w2v.settings import Format
 from w2v.vectors import paired_formats, word2vec_format
@@ -36,7 +36,7 @@ def _unfit_word(words: list[str], size: int, format: Format) -> str | None:
     text = "".join(words)
     if any(character in text for character in forbidden) or not all(words):
         return next(word for word in words if not word or set(word) & set(forbidden))
-    if format not in ("text", "binary") and words[0].startswith("\ufeff"):  # it would pass for a BOM
+    if format not in ("text", "binary") and has_signature(to_bytes(words[0])):  # it starts a file
         return words[0]
     if format != "glove":
         return None
