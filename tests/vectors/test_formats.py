@@ -37,6 +37,8 @@ def any_vectors(draw):
 
 @pytest.mark.parametrize("format", NAMES)
 @given(vectors=any_vectors())
+@example(vectors=w2v.Vectors(["\f"], [[0.5]]))
+@example(vectors=w2v.Vectors(["\v"], [[0, 0]]))
 @example(vectors=w2v.Vectors(["\udcfe\udcff"], [[1]]))
 @example(vectors=w2v.Vectors(["BZh11AY&SY"], [[1]]))
 def test_what_is_saved_reads_back_to_the_bit(vectors, format):

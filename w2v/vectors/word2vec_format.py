@@ -51,11 +51,16 @@ def is_number(field: str | bytes) -> bool:
     return True
 
 
+def _first_fields(text: bytes) -> list[bytes]:
+    """Split the first line as the parser does; `split` would also cut at a form feed."""
+    return re.findall(rb"[^ \t\r]+", text.lstrip(b" \t\r\n").partition(b"\n")[0])
+
+
 def _is_binary(body: bytes, rows: int, size: int) -> bool:
     """Tell from the bytes after the header. Floats soon hold a NUL, so only a tiny file needs more."""
     if b"\0" in body:
         return True
-    values = body.lstrip().partition(b"\n")[0].split()[1:]
+    values = _first_fields(body)[1:]
     numeric = bool(values) and all(map(is_number, values))
     if _CONTROL.search(body):
         return not (numeric and len(values) == size)
@@ -175,7 +180,7 @@ def _shape(header: re.Match[bytes], path: StrPath, limit: int | None) -> tuple[i
 def read_headerless(runs: Iterator[bytes], limit: int | None, name: str) -> tuple[list[str], Floats]:
     """Read lines of a word and numbers. The first line gives the size."""
     first = next(runs, b"")
-    fields = first.partition(b"\n")[0].split()
+    fields = _first_fields(first)
     size = next((i for i, field in enumerate(reversed(fields[1:])) if not is_number(field)), len(fields) - 1)
     if size < 1:
         cause = "its first line is neither a header nor a word and numbers" if first else "it is empty"
