@@ -73,7 +73,7 @@ def _regularities(models: dict[str, tuple[w2v.Vectors, float]]) -> Iterator[list
 
 @click.command()
 @click.argument("corpus", type=click.Path(exists=True))
-@click.option("--rnn-seconds", default=1.0, show_default=True, help="An RNN's time, for each hidden unit.")
+@click.option("--rnn-seconds", default=0.7, show_default=True, help="An RNN's time, for each hidden unit.")
 @click.option("--synonyms", metavar="SET", default="swesat", show_default=True, help="TOEFL, if you have it.")
 @click.option("--prototypes", metavar="FILE", help="For selectional preference, as in `w2v evaluate`.")
 def main(corpus: str, rnn_seconds: float, synonyms: str, prototypes: str | None) -> None:

@@ -65,15 +65,8 @@ class Reporter(Progress):
         elif (now := monotonic()) - self._logged > LOG_INTERVAL:
             self._logged, speed = now, max(done - self._done_before, 1) / (now - self._started)
             details += [f"{timedelta(seconds=round((total - done) / speed))} left"] if total else []
-            say(
-                ", ".join(
-                    [
-                        f"{stage}: {f'{done / total:.1%}' if total else f'{done:,} words'}",
-                        f"{speed:,.0f} words/s",
-                        *details,
-                    ]
-                )
-            )
+            place = f"{done / total:.1%}" if total else f"{done:,} words"
+            say(", ".join([f"{stage}: {place}", f"{speed:,.0f} words/s", *details]))
 
     def epoch(self, record: dict[str, Any]) -> None:
         parts = ["Epoch {epoch}: loss {loss:.4f}, {words_per_second:,} words/s, {seconds:.1f} s".format(**record)]

@@ -127,11 +127,8 @@ def score(model: str, file: str, as_json: bool, nbest: bool, per_word: bool, pen
         return ({"id": line.label} if nbest else {}) | {"log10_probability": round(line.logs.sum(), 6)} | words
 
     def row(line: ScoredLine) -> list[str]:
-        words = (
-            [cell for token, log in zip(line.tokens, line.logs, strict=True) for cell in (token, f"{log:.6f}")]
-            if per_word
-            else []
-        )
+        pairs = zip(line.tokens, line.logs, strict=True) if per_word else ()
+        words = [cell for token, log in pairs for cell in (token, f"{log:.6f}")]
         return [line.label] * nbest + [f"{line.logs.sum():.6f}", *words]
 
     settings = TextSettings(**options)
