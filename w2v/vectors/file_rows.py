@@ -11,7 +11,7 @@ import numpy as np
 
 from w2v.arrays import Floats, Longs, slabs
 from w2v.files.paths import StrPath, blaming
-from w2v.machine import cores, parallel_map, require_memory
+from w2v.machine import cores, parallel_map
 from w2v.vectors._rows import parse_binary
 
 READ = 1 << 16  # numbers at a time, which stay in the cache
@@ -60,7 +60,6 @@ class FileRows:
 
     def in_memory(self) -> Floats:
         """Read the whole matrix, on all cores."""
-        require_memory(4 * self.shape[0] * self.shape[1], f"{self._path}: its rows")
         matrix = np.empty(self.shape, np.float32)
 
         def fill(band: slice) -> None:

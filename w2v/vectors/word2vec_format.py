@@ -145,9 +145,7 @@ def _collect(
     pieces: Iterator[_Piece], size: int, rows: int | None, limit: int | None, name: str
 ) -> tuple[list[str], Floats]:
     """Gather the pieces into one matrix, which is the only copy."""
-    expected = min(rows or 0, limit or sys.maxsize)
-    require_memory(4 * size * expected, f"{name}: the header's {rows or 0:,} rows of size {size:,}")
-    matrix = np.empty((expected, size), np.float32)
+    matrix = np.empty((min(rows or 0, limit or sys.maxsize), size), np.float32)
     words, count = [], 0
     for piece in _checked(pieces, size, rows, limit, name):
         if (end := count + len(piece.matrix)) > len(matrix):
@@ -174,6 +172,7 @@ def _shape(header: re.Match[bytes], path: StrPath, limit: int | None) -> tuple[i
             f"{shown(path)}: the header says {rows:,} rows of size {size:,}, too many for a file of "
             f"{counted(os.path.getsize(path), 'byte')}; --limit N reads the first N rows"
         )
+    require_memory(4 * size * min(rows, limit or rows), f"{shown(path)}: the header's {rows:,} rows of size {size:,}")
     return rows, size
 
 
