@@ -1,5 +1,6 @@
 import io
 import os
+import signal
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -23,6 +24,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Under nohup or in the background these are ignored, and the commands that the tests stop would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 SHARED = Path(os.environ.get("W2V_SHARED", "../shared")).resolve()
 
 
