@@ -38,20 +38,20 @@ class FileRows:
         return self.shape[0]
 
     def _fill(self, matrix: Floats, first: int) -> None:
-        start, stop = self._bounds[[first, first + len(matrix)]].tolist()
-        with blaming(self._path, "read"):
-            data = os.pread(self._descriptor, stop - start, start)
-            if _version(os.fstat(self._descriptor)) != self._version:
-                raise OSError("the file has changed since it was opened")
-        parse_binary(data, matrix)
+        for part in slabs(len(matrix), self.shape[1], READ):
+            start, stop = self._bounds[[first + part.start, first + part.stop]].tolist()
+            with blaming(self._path, "read"):
+                data = os.pread(self._descriptor, stop - start, start)
+                if _version(os.fstat(self._descriptor)) != self._version:
+                    raise OSError("the file has changed since it was opened")
+            parse_binary(data, matrix[part])
 
     def __getitem__(self, rows: slice | Longs | list[int]) -> Floats:
         """Read some rows, or a run of them."""
         if isinstance(rows, slice):
             run = range(len(self))[rows]
             matrix = np.empty((len(run), self.shape[1]), np.float32)
-            for part in slabs(len(matrix), self.shape[1], READ):
-                self._fill(matrix[part], run[part.start])
+            self._fill(matrix, run.start)
         else:
             matrix = np.empty((len(rows), self.shape[1]), np.float32)
             for place, row in enumerate(rows):
@@ -61,10 +61,5 @@ class FileRows:
     def in_memory(self) -> Floats:
         """Read the whole matrix, on all cores."""
         matrix = np.empty(self.shape, np.float32)
-
-        def fill(band: slice) -> None:
-            for part in slabs(band.stop - band.start, self.shape[1], READ):
-                self._fill(matrix[band][part], band.start + part.start)
-
-        list(parallel_map(fill, slabs(*self.shape, 1 << 22), cores()))
+        list(parallel_map(lambda band: self._fill(matrix[band], band.start), slabs(*self.shape, 1 << 22), cores()))
         return matrix
