@@ -12,6 +12,7 @@ include "w2v/kernels/targets.pxi"
 include "w2v/kernels/word2vec.pxi"
 include "w2v/kernels/recurrent.pxi"
 include "w2v/kernels/search.pxi"
+include "w2v/kernels/changes.pxi"
 
 
 def supported_variants():

@@ -86,7 +86,7 @@ def test_huffman_codes_are_complete_and_shortest(counts):
 @pytest.mark.parametrize("length", [1, 1000, 70_001 * 10 + 3])
 def test_an_epoch_has_every_block_once_and_the_rate_falls_linearly(length):
     schedule = Schedule(length, 10, 997, 2, [1])
-    epochs = [[schedule.job(epoch, number) for number in range(schedule.n_jobs)] for epoch in range(2)]
+    epochs = [[schedule.job(epoch, 997 * number, length) for number in range(schedule.n_jobs)] for epoch in range(2)]
     for jobs in epochs:
         assert np.array_equal(np.sort(np.concatenate([job.starts for job in jobs])), np.arange(0, length, 10))
         assert sum(job.words for job in jobs) == length

@@ -11,6 +11,7 @@ from support import ROOT, planted_text, wait_for, write
 
 import w2v
 from w2v.files.tensors import load_tensors
+from w2v.models.crew import Crew
 from w2v.models.rnn.network import Network
 from w2v.models.rnn.training import train_rnn
 from w2v.models.rnn.using import perplexity
@@ -56,19 +57,17 @@ def test_kills_at_random_moments_change_no_byte(planted):
 
 @pytest.mark.parametrize("options", [{}, {"model": "hlbl"}, {"model": "cw"}, {"softmax": True}, {"positions": True}])
 def test_a_signal_in_mid_epoch_resumes_exactly(monkeypatch, planted, options):
-    from w2v.models import loop
-
     options |= {"size": 10, "threads": 1, "epochs": 2}
-    unbroken, record = w2v.train(planted, **options), loop.Loop._record
+    unbroken, record = w2v.train(planted, **options), Crew._record
 
     def interrupting(self, job, tally):
         record(self, job, tally)
         if job.number == 2:
             os.kill(os.getpid(), signal.SIGINT)
-            wait_for(lambda: self._end_job == self._next_job)
+            wait_for(lambda: self._allowed == self._taken)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(loop.Loop, "_record", interrupting)
+        patch.setattr(Crew, "_record", interrupting)
         w2v.train(planted, checkpoint="ck", **options)
     assert 0 < load_tensors("ck").details["place"]["fraction"] < 1
     assert np.array_equal(w2v.train(planted, checkpoint="ck", **options).matrix, unbroken.matrix)

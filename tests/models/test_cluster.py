@@ -8,13 +8,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 from support import topic_purity, wait_for, write
 
 import w2v
 from w2v.files.tensors import load_tensors
-from w2v.models.cluster import scale_sum
 
 OPTIONS = ["--size", "20", "--sample", "0", "--threads", "1", "-o", "out.bin"]
 
@@ -48,12 +46,6 @@ def test_one_rank_trains_as_one_process(run, planted):
     assert finished(mpirun(1, planted)).returncode == 0
     run("train", planted, *OPTIONS[:-1], "alone.bin")
     assert Path("out.bin").read_bytes() == Path("alone.bin").read_bytes()
-
-
-def test_summed_changes_add_where_flat_and_average_where_steep():
-    changes, axes = np.float32([[8, 8, 8], [8, 8, 8]]), np.float32([[0], [1], [0]])
-    scale_sum(changes, np.float32([1, 0]), np.float32([1e6, 0]), axes, 4, np.empty_like(changes))
-    assert changes == pytest.approx(np.array([[8, 2, 8], [8, 8, 8]]), abs=1e-3)
 
 
 def test_an_error_on_one_rank_ends_the_job(planted):

@@ -1,8 +1,7 @@
 """The one training loop: threads take jobs, and this thread reports, exchanges and saves."""
 
-import threading
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections import deque
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from time import perf_counter
@@ -10,11 +9,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from w2v.arrays import Doubles
 from w2v.errors import W2VError
 from w2v.machine import blas_threads
 from w2v.models.checkpoint import Checkpoint, Place
-from w2v.models.learner import Learner, Tally, Worker
-from w2v.models.schedule import Job, Schedule
+from w2v.models.crew import Crew
+from w2v.models.learner import Learner, Tally
+from w2v.models.schedule import Schedule
 from w2v.models.signals import HeldSignals
 from w2v.models.team import Team
 from w2v.settings import RunSettings
@@ -22,8 +23,17 @@ from w2v.settings import RunSettings
 T = TypeVar("T")
 
 TICK = 0.1  # seconds between looks at the clock and the signals
+LEAD = 0.25  # of the next round, that a rank trains while it waits for the others and for the urgent rows
 DIVERGED_LOSS = 4  # times that of an untrained model
 DIVERGED_WEIGHT = 1e6
+
+
+def _after(place: Place, sums: Sequence[Doubles]) -> Place:
+    """Add each rank's `Crew.sums` to a place."""
+    loss, predictions, words = np.sum(sums, axis=0).tolist()
+    return replace(
+        place, loss=place.loss + loss, predictions=place.predictions + int(predictions), words=place.words + int(words)
+    )
 
 
 class Loop:
@@ -42,22 +52,18 @@ class Loop:
         self._place = self._saved = checkpoint.restore(learner) if checkpoint else Place()
         if self._place != Place():
             self._progress.note(f"Resuming after {self._place.epoch + self._place.fraction:.2f} epochs")
-        team.join(learner, settings.epochs)
+        team.join(learner, settings.epochs, self._place.epoch + self._place.fraction)
         length, seed = len(learner.corpus.ids), [settings.seed, team.rank]
-        per_job = learner.blocks_per_job
-        if team.size > 1:  # every thread needs work in every round
-            per_job = max(1, min(per_job, length // learner.block // (team.rounds * settings.thread_count * 4)))
-        self._schedule = Schedule(length, learner.block, per_job, settings.epochs, seed)
+        self._schedule = Schedule(length, learner.block, learner.blocks_per_job, settings.epochs, seed)
         self._epoch_words = sum(team.gather(length))
         self._workers = [learner.worker() for _ in range(min(settings.thread_count, self._schedule.n_jobs))]
-        self._lock = threading.Lock()
         self._saved_at, self._words_trained = perf_counter(), 0
 
     def run(self, finish: Callable[[int], T]) -> T:
         """Train, have `finish(predictions made)` write the result, and only then mark the checkpoint complete."""
         limit = blas_threads(1) if self._learner.uses_blas else nullcontext()
         try:
-            with limit, ThreadPoolExecutor(len(self._workers) or 1) as self._pool:
+            with limit:
                 while not self._place.finished:
                     if self._place.fraction < 1 and self._has_time(self._place.seconds):
                         self._train_epoch()
@@ -93,91 +99,55 @@ class Loop:
         return self._checkpoint is not None and perf_counter() - self._saved_at > self._checkpoint.interval
 
     def _train_epoch(self) -> None:
-        """Train to the end of the epoch, or until a signal or the time limit. The ranks end settled."""
+        """Train to the end of the epoch, or until a signal or the time limit."""
         team, stop = self._team, 0
         with HeldSignals() as signals:
             while self._place.fraction < 1 and not stop and self._has_time(self._place.seconds):
-                self._train_round(signals)
+                self._train_stretch(signals)
                 stop, save = map(max, zip(*team.gather((signals.pending, self._save_is_due())), strict=True))
-                if stop or save or self._place.fraction >= 1:
-                    team.settle()
                 if stop or save:
                     team.from_leader(self._save)
                     self._saved_at = perf_counter()
             signals.pending = stop or signals.pending
 
-    def _train_round(self, signals: HeldSignals) -> None:
-        """Train up to the next exchange between ranks. A lone process pauses early if it has reason."""
-        place, n_jobs, team = self._place, self._schedule.n_jobs, self._team
-        round_number = int(place.fraction * team.rounds + 1e-9)
-        goal = (round_number + 1) / team.rounds
-        self._next_job, self._end_job = round(place.fraction * n_jobs), round(goal * n_jobs)
-        self._loss, self._predictions, self._words = 0.0, 0, 0
-        started, paused = perf_counter(), False
-        team.prepare(round_number, 1 - (place.epoch + place.fraction) / self._schedule.epochs)
-        futures = [self._pool.submit(self._work, worker) for worker in self._workers]
-        try:
-            team.exchange(round_number)
-            while wait(futures, TICK).not_done:
-                self._report(place)
-                has_time = self._has_time(place.seconds + perf_counter() - started)
-                if team.size == 1 and (signals.pending or self._save_is_due() or not has_time):
-                    paused = True
-                    self._stop_jobs()
-        finally:
-            self._stop_jobs()
-            wait(futures)
-        for future in futures:
-            future.result()
+    def _train_stretch(self, signals: HeldSignals) -> None:
+        """Train until the epoch ends or a rank has reason to pause. The ranks end settled, in the same place."""
+        team, start, started = self._team, self._place, perf_counter()
+        goals, end = deque(team.rounds(start.epoch, start.fraction)), 1.0
+        crew = Crew(self._workers, self._schedule, start.epoch, start.fraction, self._check_loss)
+
+        def open_round() -> None:
+            crew.allow(goals[0] + LEAD * (goals[1] - goals[0]) if len(goals) > 1 else 1)
+
+        with crew:
+            open_round()
+            while True:
+                reached = crew.reaches(goals[0], TICK)
+                has_time = self._has_time(start.seconds + perf_counter() - started)
+                pause = bool(signals.pending) or self._save_is_due() or not has_time
+                reaches, pauses, sums = zip(*team.gather((reached, pause, crew.sums)), strict=True)
+                self._report(_after(start, sums))
+                if all(reaches):
+                    if (goal := goals.popleft()) == 1:
+                        break
+                    team.exchange(start.epoch + goal, open_round)
+                if any(pauses):
+                    crew.allow(end := max(team.gather(crew.hold())))
+                    break
+        place = _after(start, team.gather(crew.sums))
         self._report(place)
-        loss, predictions, words = np.sum(team.gather((self._loss, self._predictions, self._words)), axis=0)
-        self._words_trained += int(words)
-        self._place = replace(
-            place,
-            fraction=self._next_job / n_jobs if paused else goal,
-            loss=place.loss + float(loss),
-            predictions=place.predictions + int(predictions),
-            words=place.words + int(words),
-            seconds=place.seconds + perf_counter() - started,
-        )
+        team.settle(start.epoch + end)
+        self._words_trained += place.words - start.words
+        self._place = replace(place, fraction=end, seconds=start.seconds + perf_counter() - started)
 
-    def _stop_jobs(self) -> None:
-        with self._lock:
-            self._end_job = self._next_job
-
-    def _take_job(self) -> Job | None:
-        with self._lock:
-            if self._next_job >= self._end_job:
-                return None
-            self._next_job += 1
-            return self._schedule.job(self._place.epoch, self._next_job - 1)
-
-    def _work(self, worker: Worker) -> None:
-        try:
-            worker.synchronize()
-            while job := self._take_job():
-                with np.errstate(all="ignore"):  # divergence is reported below
-                    tally = worker.train(job)
-                self._record(job, tally)
-            worker.synchronize()
-        except BaseException:
-            self._stop_jobs()
-            raise
-
-    def _record(self, job: Job, tally: Tally) -> None:
+    def _check_loss(self, tally: Tally) -> None:
         if tally.predictions and not tally.loss / tally.predictions < DIVERGED_LOSS * self._learner.untrained_loss:
             raise self._divergence()
-        with self._lock:
-            self._loss += tally.loss
-            self._predictions += tally.predictions
-            self._words += job.words
 
     def _report(self, place: Place) -> None:
-        done = place.epoch * self._epoch_words + place.words + self._words * self._team.size
         total = self._schedule.epochs * self._epoch_words
-        predictions = place.predictions + self._predictions
-        loss = (place.loss + self._loss) / predictions if predictions else None
-        self._progress.advance("training", min(done, total), total, loss)
+        done = min(place.epoch * self._epoch_words + place.words, total)
+        self._progress.advance("training", done, total, place.loss / place.predictions if place.predictions else None)
 
     def _divergence(self) -> W2VError:
         return W2VError(

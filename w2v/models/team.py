@@ -14,7 +14,6 @@ class Team:
 
     rank = 0
     size = 1
-    rounds = 1  # exchanges in an epoch
     bytes_sent = 0  # by this rank, in exchanges
 
     @property
@@ -39,14 +38,15 @@ class Team:
         """Give the leader the table that one process reading the whole corpus would have."""
         return table
 
-    def join(self, learner: Learner, epochs: int) -> None:
-        """Start from the leader's weights, and plan the rounds."""
+    def join(self, learner: Learner, epochs: int, done: float) -> None:
+        """Start from the leader's weights, and plan the rounds. Here and below, `done` counts epochs."""
 
-    def prepare(self, round_number: int, remaining: float) -> None:
-        """Trade the changes to the rows that cannot wait, before a round at this share of the first rate."""
+    def rounds(self, epoch: int, start: float) -> list[float]:
+        """Give the fractions of an epoch at which its rounds after `start` end."""
+        return [1.0]
 
-    def exchange(self, round_number: int) -> None:
-        """Trade the changes to the other rows that are due, while the threads train."""
+    def exchange(self, done: float, resume: Callable[[], None]) -> None:
+        """After a round, trade the rows that cannot wait, call `resume`, and trade the others that are due."""
 
-    def settle(self) -> None:
+    def settle(self, done: float) -> None:
         """Trade all changes, while the threads rest, so that every rank has the same weights."""
