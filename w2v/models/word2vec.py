@@ -24,6 +24,7 @@ INITIAL_RANGE = 0.6  # over the root of the size; ten times the C tool's at size
 SAMPLE = 512  # rows, to estimate the curvature
 # Near the sigmoid's steepest, 0.25. Half as much lets the ranks' changes diverge; 0.35 spoils skip-gram's vectors.
 SLOPES = {"skipgram": 0.22, "cbow": 0.33}
+TREE_LOAD = 3  # a turn in the tree stays near even odds, where the sigmoid is steep; noise is soon told apart
 # Of the learning rate: position weights are updated by every window. CBOW's do best if they move slowly.
 POSITION_RATES = {"hlbl": 0.01, "cbow": 0.0002}
 
@@ -72,13 +73,17 @@ class Word2Vec(Learner):
         if settings.hs:
             self.offsets, self.paths, node_counts = huffman_tree(counts)
             self._add("tree", node_counts * (centres.sum() / counts.sum()), updates)
-            targets += float(np.diff(self.offsets) @ centres / centres.sum())
+            turns = float(np.diff(self.offsets) @ centres / centres.sum())
+            targets += turns
         if weighted:
             self._add("positions", np.full(2 * settings.window + 1, centres.sum()), POSITION_RATES[settings.model])
             self._matrices["positions"][:, : settings.size] = 1
 
         self.tensors = {name: matrix[:, : self.size] for name, matrix in self._matrices.items()}
         self.loads = {name: uses * per_use * self.rate for name, (uses, per_use) in self._usage.items()}
+        if settings.hs:
+            self.loads["tree"] *= TREE_LOAD
+            self.loads["input"] *= 1 + (TREE_LOAD - 1) * turns / targets
         self.untrained_loss = max(targets, 2) * math.log(2)
         operations = 6 * padded(self.size) * (updates * targets + context)
         self.block, self.blocks_per_job = self.sampler.size_jobs(operations, settings.thread_count)
