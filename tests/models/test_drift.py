@@ -44,10 +44,21 @@ def test_an_agreed_change_replaces_the_sent_one_and_later_training_stays(variant
 
 
 def test_summed_changes_add_where_flat_and_average_where_steep(variant):
-    learner = SimpleNamespace(curvature=lambda: (np.diag(np.float32([0, 1e6, 0])), {"input": 1.0}))
+    learner = SimpleNamespace(curvature=lambda: (np.diag(np.float32([0, 1e3, 0])), {"input": 1.0}))
     sums, excess = np.full((2, 2, 3), 8, np.float32)
     Curvature(learner, 4).scale("input", sums, np.float32([1, 0]), excess)
     assert sums - excess == pytest.approx(np.array([[8, 2, 8], [8, 8, 8]]), abs=1e-3)
+
+
+def test_the_steepest_axis_of_a_wide_model_is_found():
+    random = np.random.default_rng(0)
+    axis, across = np.linalg.qr(random.standard_normal((3000, 2), np.float32))[0].T
+    root = 100 * axis + 1e-3 * random.standard_normal((50, 3000), np.float32)
+    sums = np.array([axis + across])
+    Curvature(SimpleNamespace(curvature=lambda: (root, {"input": 1.0})), 8).scale(
+        "input", sums, np.float32([1]), excess := np.empty_like(sums)
+    )
+    np.testing.assert_allclose((sums - excess)[0], axis / 8 + across, atol=1e-3)
 
 
 def drift_of(loads, shares, epochs):

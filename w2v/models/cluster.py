@@ -20,7 +20,6 @@ from w2v.models.team import Team
 T = TypeVar("T")
 
 MESSAGE = 1 << 18  # numbers, from one rank to another
-CURVATURE_AGE = 1.125  # it is measured again when the training done has grown by this factor
 PATIENCE = 0.2  # seconds of waiting for other ranks before sleeping between polls
 
 _yield_core = ctypes.CDLL(None).sched_yield  # os.sched_yield keeps the GIL in Python 3.11
@@ -92,16 +91,13 @@ class Cluster(Team):
         rows = max(1, MESSAGE // size)
         self._packed = np.zeros((3, self.size * rows, size), np.uint16)
         self._floats = np.empty((2, rows, size), np.float32)
-        self._curvature_until = 0.0
 
     def rounds(self, epoch: int, start: float) -> list[float]:
         return self._drift.rounds(epoch, start)
 
     def _advance(self, done: float) -> None:
         self._drift.advance(done)
-        if done >= self._curvature_until:
-            self._curvature = self.from_leader(lambda: Curvature(self._learner, self._drift.ranks))
-            self._curvature_until = done * CURVATURE_AGE
+        self._curvature = Curvature(self._learner, self._drift.ranks)
 
     def exchange(self, done: float, resume: Callable[[], None]) -> None:
         self._advance(done)

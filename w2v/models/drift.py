@@ -25,6 +25,7 @@ TRADE_LOAD = 2.5  # that a row may take, on all the other ranks, between its tra
 EARLY = 2  # that load is divided by this power of the share of training left: early trades matter most
 URGENT_PERIOD = 3  # rounds; a row traded more often would swing to and fro if its changes came late
 AXES = 6  # for each rank: the steepest, which are scaled one by one
+POWER_STEPS = 3  # to find them
 
 
 class Drift:
@@ -76,14 +77,23 @@ class Drift:
 
 
 class Curvature:
-    """The loss's steepest axes, and each matrix's curvature along each of them and then along the rest."""
+    """The loss's steepest axes, and each matrix's curvature along each of them and then along the rest.
+
+    It holds for one round. The axes turn as the model learns, and changes add up unchecked beside an old axis.
+    """
 
     def __init__(self, learner: Learner, ranks: float) -> None:
-        curvature, multiples = learner.curvature()
-        values, vectors = np.linalg.eigh(curvature)
-        values, count = np.maximum(values[::-1], 0), min(round(AXES * ranks), len(values) - 1)
-        values = np.append(values[:count], values[count:].mean())
-        self._axes, self._ranks = vectors[:, ::-1][:, :count].copy(), ranks
+        root, multiples = learner.curvature()
+        size = root.shape[1]
+        count = min(round(AXES * ranks), size - 1)
+        basis = np.random.default_rng(0).standard_normal((size, count), np.float32)
+        for _ in range(POWER_STEPS):
+            basis = np.linalg.qr(root.T @ (root @ basis))[0]
+        seen = root @ basis
+        values, turn = np.linalg.eigh(seen.T @ seen)
+        rest = (np.vdot(root, root) - values.sum()) / (size - count)
+        values = np.maximum(np.append(values, rest), 0)
+        self._axes, self._ranks = basis @ turn, ranks
         self._steepness = {name: values * multiple for name, multiple in multiples.items()}
 
     def scale(self, name: str, sums: Floats, loads: Floats, excess: Floats) -> None:

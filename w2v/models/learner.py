@@ -50,7 +50,10 @@ class Learner(ABC):
         """Make the state for one more thread."""
 
     def curvature(self) -> tuple[Floats, dict[str, float]]:
-        """Estimate the loss's second derivative along a row, for a unit of load, and its multiple for each tensor."""
+        """Estimate the loss's second derivative along a row, for a unit of load, as `root.T @ root`.
+
+        Give the root, and the derivative's multiple for each tensor.
+        """
         raise NotImplementedError
 
     def review(self) -> dict[str, Any]:

@@ -101,13 +101,12 @@ class Word2Vec(Learner):
             views[name] = core.Rows(matrix, *plan)
         return views
 
-    def _moments(self, name: str) -> tuple[Floats, Floats]:
-        """Give the mean and the mean outer product of a matrix's rows as they are used, from a sample."""
+    def _sample(self, name: str) -> Floats:
+        """Pick a matrix's rows in proportion to their use."""
         if name not in self._samples:
             uses = np.cumsum(self._usage[name][0])
             self._samples[name] = np.searchsorted(uses, (np.arange(SAMPLE) + 0.5) * uses[-1] / SAMPLE)
-        rows = self.tensors[name][self._samples[name]]
-        return rows.mean(axis=0), rows.T @ rows / np.float32(SAMPLE)
+        return self.tensors[name][self._samples[name]]
 
     def curvature(self) -> tuple[Floats, dict[str, float]]:
         """A score's second derivative along one row is the sigmoid's slope times the other row's outer product.
@@ -115,15 +114,16 @@ class Word2Vec(Learner):
         Both sides get the mean of the two. If one were held back more along an axis, the other would
         grow there in its place, which steepens the first, and so on without end.
         """
-        mean, inputs = self._moments("input")
+        inputs = self._sample("input")
         if self.settings.model == "cbow":  # an average keeps the mean and loses variance
-            inputs = np.outer(mean, mean) + (inputs - np.outer(mean, mean)) / self.sampler.mean_context
+            mean = inputs.mean(axis=0)
+            inputs = mean + (inputs - mean) / math.sqrt(self.sampler.mean_context)
         windows = self.sampler.centres.sum()
         met = {name: float(uses.sum() / windows) for name, (uses, _) in self._usage.items() if name != "input"}
         targets = sum(met.values())
-        outputs = sum(self._moments(name)[1] * (count / targets) for name, count in met.items())
-        curvature = SLOPES[self.settings.model] * (inputs + outputs) / 2
-        return np.asarray(curvature, np.float32), dict.fromkeys(met, 1.0) | {"input": targets}
+        rows = np.vstack([inputs, *(self._sample(name) * math.sqrt(count / targets) for name, count in met.items())])
+        rows *= math.sqrt(SLOPES[self.settings.model] / (2 * SAMPLE))
+        return rows, dict.fromkeys(met, 1.0) | {"input": targets}
 
     def worker(self) -> "KernelWorker":
         return KernelWorker(self)
