@@ -1,5 +1,6 @@
 """The threads take each block once, and only as far as they are allowed."""
 
+import threading
 import time
 
 import numpy as np
@@ -44,6 +45,21 @@ def test_a_short_share_does_not_draw_the_others_past_their_round():
     with Crew([Recorder()], Schedule(5, 10, 1, 1, [1]), 0, 0, lambda _tally: None) as crew:
         crew.allow(0.6)
         assert crew.reaches(1, 30) and crew.hold() == 0.6
+
+
+def test_no_thread_is_left_waiting_if_another_cannot_start(monkeypatch):
+    start, started = threading.Thread.start, []
+
+    def start_only_one(thread):
+        if started:
+            raise RuntimeError("can't start new thread")
+        started.append(thread)
+        start(thread)
+
+    monkeypatch.setattr(threading.Thread, "start", start_only_one)
+    with pytest.raises(RuntimeError), crew_of([Recorder(), Recorder()]):
+        pass
+    assert not started[0].is_alive()
 
 
 @pytest.mark.parametrize("waits", [True, False])

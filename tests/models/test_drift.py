@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2v.kernels import core
-from w2v.models.drift import Curvature, Drift
+from w2v.models.drift import LONGEST_ROUND, Curvature, Drift
 
 
 def packed(values):
@@ -44,7 +44,7 @@ def test_an_agreed_change_replaces_the_sent_one_and_later_training_stays(variant
 
 
 def test_summed_changes_add_where_flat_and_average_where_steep(variant):
-    learner = SimpleNamespace(curvature=lambda: (np.diag(np.float32([0, 1e3, 0])), {"input": 1.0}))
+    learner = SimpleNamespace(curvature=lambda _sample: (np.diag(np.float32([0, 1e3, 0])), {"input": 1.0}))
     sums, excess = np.full((2, 2, 3), 8, np.float32)
     Curvature(learner, 4).scale("input", sums, np.float32([1, 0]), excess)
     assert sums - excess == pytest.approx(np.array([[8, 2, 8], [8, 8, 8]]), abs=1e-3)
@@ -55,7 +55,7 @@ def test_the_steepest_axis_of_a_wide_model_is_found():
     axis, across = np.linalg.qr(random.standard_normal((3000, 2), np.float32))[0].T
     root = 100 * axis + 1e-3 * random.standard_normal((50, 3000), np.float32)
     sums = np.array([axis + across])
-    Curvature(SimpleNamespace(curvature=lambda: (root, {"input": 1.0})), 8).scale(
+    Curvature(SimpleNamespace(curvature=lambda _sample: (root, {"input": 1.0})), 8).scale(
         "input", sums, np.float32([1]), excess := np.empty_like(sums)
     )
     np.testing.assert_allclose((sums - excess)[0], axis / 8 + across, atol=1e-3)
@@ -85,9 +85,10 @@ def test_a_rank_with_no_text_does_not_dilute_the_others():
     assert 1 < drift_of(np.ones(1), [10**6, 10], 1).ranks < 1.001
 
 
-@given(st.integers(0, 10**12), st.integers(2, 64), st.integers(1, 20), st.floats(0, 0.99))
+@given(st.integers(0, 10**11), st.integers(2, 64), st.integers(1, 20), st.floats(0, 0.99))
 def test_rounds_end_with_each_epoch_and_stay_few(tokens, ranks, epochs, start):
     drift = drift_of(np.ones(1), [tokens] * ranks, epochs)
     plans = [drift.rounds(epoch, 0 if epoch else start) for epoch in range(epochs)]
     assert plans[0][0] > start and all(ends[-1] == 1 and (np.diff(ends) > 0).all() for ends in plans)
-    assert sum(map(len, plans)) < 200 * ranks**0.5
+    assert sum(map(len, plans)) < 200 * ranks**0.5 + epochs * tokens / LONGEST_ROUND
+    assert all(np.diff(ends).max(initial=0) * tokens < 1.3 * LONGEST_ROUND for ends in plans)

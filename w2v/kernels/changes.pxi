@@ -1,6 +1,6 @@
 # Changes to rows as ranks send them: in bfloat16, the upper half of a float.
 #
-# What a rank rounds off stays in the difference between its live row and the base, and goes next time.
+# Within an epoch, what a rank rounds off stays in its live row, and is sent with the next change.
 
 from libc.stdint cimport int64_t, uint16_t, uint32_t
 from libc.string cimport memcpy

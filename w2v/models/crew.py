@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import Self
 
 import numpy as np
@@ -32,8 +33,11 @@ class Crew:
 
     def __enter__(self) -> Self:
         self._pool = ThreadPoolExecutor(len(self._workers) or 1)
-        for worker in self._workers:
-            self._pool.submit(self._work, worker)
+        with ExitStack() as undo:  # if a thread cannot start, the others must not wait for ever
+            undo.push(self)
+            for worker in self._workers:
+                self._pool.submit(self._work, worker)
+            undo.pop_all()
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
@@ -56,7 +60,7 @@ class Crew:
             return min(self._taken / max(self._schedule.n_blocks, 1), self._limit)  # a short share has long blocks
 
     def reaches(self, place: float, seconds: float) -> bool:
-        """Wait at most so long for the jobs before a place, and tell whether they are done."""
+        """Wait at most so long for that much of the epoch to be done, and tell whether it is."""
         with self._changed:
             self._awaited = self._turn(place)
             reached = self._changed.wait_for(lambda: self._done >= self._awaited or self._error is not None, seconds)

@@ -1,7 +1,7 @@
 """How the ranks' copies of a row drift apart: when to trade their changes, and how to combine them.
 
 Training goes in rounds. They start short, while the ranks could still lay out the space differently,
-and lengthen with the training done, so their number grows only with the logarithm of the corpus.
+and lengthen with the training done, so their number grows slowly with the corpus.
 After a round, the rows that have taken enough load (see w2v/models/sharing.py) are traded.
 
 Adding the ranks' changes diverges, and averaging them learns too slowly; which is right depends on
@@ -20,12 +20,14 @@ from w2v.models.learner import Learner
 
 FIRST_ROUND = 1 << 17  # tokens, on all the other ranks
 GROWTH = 0.125  # a round's length over the training before it, for one other rank; it falls with their root
+LONGEST_ROUND = 1 << 28  # tokens on a rank; a signal may wait for the slowest to end its round
 MIN_ROUNDS = 32  # in a whole run
 TRADE_LOAD = 2.5  # that a row may take, on all the other ranks, between its trades
 EARLY = 2  # that load is divided by this power of the share of training left: early trades matter most
 URGENT_PERIOD = 3  # rounds; a row traded more often would swing to and fro if its changes came late
 AXES = 6  # for each rank: the steepest, which are scaled one by one
-POWER_STEPS = 3  # to find them
+SAMPLE = 128  # rows, for each rank, to find them: every rank makes the same error beside a wrong axis
+POWER_STEPS = 3
 
 
 class Drift:
@@ -40,7 +42,7 @@ class Drift:
         self._tokens = tokens = max(sum(share**2 for share in shares) / total, 1)
         self.ranks = total / tokens
         self._others, self._epochs = max(self.ranks - 1, 1), epochs
-        self._longest = max(epochs / MIN_ROUNDS, learner.block / self._tokens)
+        self._longest = max(min(epochs / MIN_ROUNDS, LONGEST_ROUND / tokens), learner.block / self._tokens)
         self._shortest = min(max(FIRST_ROUND / self._others, learner.block) / self._tokens, self._longest)
         self._loads = {name: loads * tokens for name, loads in learner.loads.items()}  # in an epoch at the first rate
         self.advance(done)
@@ -71,7 +73,9 @@ class Drift:
 
     def collect(self, name: str, rows: Longs) -> Floats:
         """Give the loads of rows that are being traded, and start them afresh."""
-        loads = self._loads[name][rows] * (self._clock - self._traded[name][rows])
+        loads = self._loads[name][rows] * np.maximum(
+            self._clock - self._traded[name][rows], 0
+        )  # a pause may round down
         self._traded[name][rows] = self._clock
         return loads.astype(np.float32)
 
@@ -83,7 +87,7 @@ class Curvature:
     """
 
     def __init__(self, learner: Learner, ranks: float) -> None:
-        root, multiples = learner.curvature()
+        root, multiples = learner.curvature(round(SAMPLE * ranks))
         size = root.shape[1]
         count = min(round(AXES * ranks), size - 1)
         basis = np.random.default_rng(0).standard_normal((size, count), np.float32)

@@ -49,10 +49,10 @@ class Learner(ABC):
     def worker(self) -> Worker:
         """Make the state for one more thread."""
 
-    def curvature(self) -> tuple[Floats, dict[str, float]]:
+    def curvature(self, sample: int) -> tuple[Floats, dict[str, float]]:
         """Estimate the loss's second derivative along a row, for a unit of load, as `root.T @ root`.
 
-        Give the root, and the derivative's multiple for each tensor.
+        Give the root, from so many rows of each tensor, and the derivative's multiple for each tensor.
         """
         raise NotImplementedError
 

@@ -21,7 +21,6 @@ from w2v.models.sharing import plan_copies
 from w2v.settings import TrainSettings
 
 INITIAL_RANGE = 0.6  # over the root of the size; ten times the C tool's at size 100, which learns faster
-SAMPLE = 512  # rows, to estimate the curvature
 # Near the sigmoid's steepest, 0.25. Half as much lets the ranks' changes diverge; 0.35 spoils skip-gram's vectors.
 SLOPES = {"skipgram": 0.22, "cbow": 0.33}
 TREE_LOAD = 3  # a turn in the tree stays near even odds, where the sigmoid is steep; noise is soon told apart
@@ -62,7 +61,7 @@ class Word2Vec(Learner):
         updates = context if settings.model == "skipgram" else 1.0
         self._matrices = {"input": initial_vectors(len(counts), self.size, settings)}
         self._usage: dict[str, tuple[Doubles, float]] = {"input": (centres, updates)}
-        self._samples: dict[str, Longs] = {}
+        self._samples: dict[tuple[str, int], Longs] = {}
         self.alias = self.offsets = self.paths = None
         targets = 0.0
         if settings.negative:
@@ -101,28 +100,29 @@ class Word2Vec(Learner):
             views[name] = core.Rows(matrix, *plan)
         return views
 
-    def _sample(self, name: str) -> Floats:
+    def _sample(self, name: str, count: int) -> Floats:
         """Pick a matrix's rows in proportion to their use."""
-        if name not in self._samples:
+        if (name, count) not in self._samples:
             uses = np.cumsum(self._usage[name][0])
-            self._samples[name] = np.searchsorted(uses, (np.arange(SAMPLE) + 0.5) * uses[-1] / SAMPLE)
-        return self.tensors[name][self._samples[name]]
+            self._samples[name, count] = np.searchsorted(uses, (np.arange(count) + 0.5) * uses[-1] / count)
+        return self.tensors[name][self._samples[name, count]]
 
-    def curvature(self) -> tuple[Floats, dict[str, float]]:
+    def curvature(self, sample: int) -> tuple[Floats, dict[str, float]]:
         """A score's second derivative along one row is the sigmoid's slope times the other row's outer product.
 
         Both sides get the mean of the two. If one were held back more along an axis, the other would
         grow there in its place, which steepens the first, and so on without end.
         """
-        inputs = self._sample("input")
+        inputs = self._sample("input", sample)
         if self.settings.model == "cbow":  # an average keeps the mean and loses variance
             mean = inputs.mean(axis=0)
             inputs = mean + (inputs - mean) / math.sqrt(self.sampler.mean_context)
         windows = self.sampler.centres.sum()
         met = {name: float(uses.sum() / windows) for name, (uses, _) in self._usage.items() if name != "input"}
         targets = sum(met.values())
-        rows = np.vstack([inputs, *(self._sample(name) * math.sqrt(count / targets) for name, count in met.items())])
-        rows *= math.sqrt(SLOPES[self.settings.model] / (2 * SAMPLE))
+        outputs = [self._sample(name, sample) * math.sqrt(count / targets) for name, count in met.items()]
+        rows = np.vstack([inputs, *outputs])
+        rows *= math.sqrt(SLOPES[self.settings.model] / (2 * sample))
         return rows, dict.fromkeys(met, 1.0) | {"input": targets}
 
     def worker(self) -> "KernelWorker":
