@@ -21,7 +21,7 @@ from w2v.models.learner import Learner
 FIRST_ROUND = 1 << 17  # tokens, on all the other ranks
 GROWTH = 0.125  # a round's length over the training before it, for one other rank; it falls with their root
 LONGEST_ROUND = 1 << 28  # tokens on a rank; a signal may wait for the slowest to end its round
-MIN_ROUNDS = 32  # in a whole run
+MIN_ROUNDS = 16  # in a whole run
 TRADE_LOAD = 2.5  # that a row may take, on all the other ranks, between its trades
 EARLY = 2  # that load is divided by this power of the share of training left: early trades matter most
 URGENT_PERIOD = 3  # rounds; a row traded more often would swing to and fro if its changes came late

@@ -23,7 +23,7 @@ from w2v.settings import RunSettings
 T = TypeVar("T")
 
 TICK = 0.1  # seconds between looks at the clock and the signals
-LEAD = 0.25  # of the next round, that a rank trains while it waits for the others and for the urgent rows
+LEAD = 0.4  # of the next round, that a rank trains while it waits for the others and for the urgent rows
 DIVERGED_LOSS = 4  # times that of an untrained model
 DIVERGED_WEIGHT = 1e6
 
