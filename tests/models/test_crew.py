@@ -13,7 +13,10 @@ from w2v.models.schedule import Schedule
 
 class Recorder(Worker):
     def __init__(self):
-        self.starts = []
+        self.starts, self.shared = [], 0
+
+    def synchronize(self):
+        self.shared = len(self.starts)
 
     def train(self, job):
         time.sleep(0.001)
@@ -31,6 +34,7 @@ def test_a_held_crew_resumes_at_its_place(threads):
     with crew_of(workers) as first:
         first.allow(0.25)
         assert first.reaches(0.25, 30) and not first.reaches(0.251, 0.05)
+        assert sum(worker.shared for worker in workers) == 250
         first.allow(0.8)
         assert first.reaches(0.3, 30)
         place = first.hold()

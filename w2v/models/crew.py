@@ -88,12 +88,20 @@ class Crew:
             if self._done - len(job.starts) < self._awaited <= self._done:
                 self._changed.notify_all()
 
+    def _share(self, worker: Worker) -> None:
+        """While an exchange lies ahead, a thread's copies must neither hide its changes nor miss the ranks'."""
+        if self._allowed < self._schedule.n_blocks:
+            worker.synchronize()
+
     def _work(self, worker: Worker) -> None:
         try:
             worker.synchronize()
             while job := self._take_job():
+                self._share(worker)
                 with np.errstate(all="ignore"):  # `check` reports divergence
-                    self._record(job, worker.train(job))
+                    tally = worker.train(job)
+                self._share(worker)
+                self._record(job, tally)
             worker.synchronize()
         except BaseException as error:
             with self._changed:
