@@ -76,7 +76,7 @@ class Cluster(Team):
                 table.counts[ids] += counts - 1
         return table
 
-    def join(self, learner: Learner, epochs: int, done: float) -> None:
+    def join(self, learner: Learner, shares: list[int], epochs: int, done: float) -> None:
         self._learner, learner.uses_blas = learner, True
         require_memory(2.2 * sum(tensor.nbytes for tensor in learner.tensors.values()), "a rank of --mpi")
         self._bases = {name: np.array(tensor) for name, tensor in learner.tensors.items()}  # as last agreed
@@ -84,7 +84,6 @@ class Cluster(Team):
             for part in slabs(len(base), base.shape[1], 1 << 24):
                 self._wait(self._world.Ibcast(base[part]))
             learner.tensors[name][...] = base
-        shares = self.gather(len(learner.corpus.ids))
         # The leader's, since another CPU could round a load otherwise, and then pick other rows.
         self._drift = self.from_leader(lambda: Drift(learner, shares, epochs, done))
         size = self._bases["input"].shape[1]

@@ -39,11 +39,11 @@ class Drift:
     def __init__(self, learner: Learner, shares: list[int], epochs: int, done: float) -> None:
         total = max(sum(shares), 1)
         # Uneven shares act as fewer even ones: a rank with no text does not count.
-        self._tokens = tokens = max(sum(share**2 for share in shares) / total, 1)
+        tokens = max(sum(share**2 for share in shares) / total, 1)
         self.ranks = total / tokens
         self._others, self._epochs = max(self.ranks - 1, 1), epochs
-        self._longest = max(min(epochs / MIN_ROUNDS, LONGEST_ROUND / tokens), learner.block / self._tokens)
-        self._shortest = min(max(FIRST_ROUND / self._others, learner.block) / self._tokens, self._longest)
+        self._longest = max(min(epochs / MIN_ROUNDS, LONGEST_ROUND / tokens), learner.block / tokens)
+        self._shortest = min(max(FIRST_ROUND / self._others, learner.block) / tokens, self._longest)
         self._loads = {name: loads * tokens for name, loads in learner.loads.items()}  # in an epoch at the first rate
         self.advance(done)
         self._traded = {name: np.full(len(loads), self._clock) for name, loads in self._loads.items()}
@@ -73,11 +73,9 @@ class Drift:
 
     def collect(self, name: str, rows: Longs) -> Floats:
         """Give the loads of rows that are being traded, and start them afresh."""
-        loads = self._loads[name][rows] * np.maximum(
-            self._clock - self._traded[name][rows], 0
-        )  # a pause may round down
+        waited = np.maximum(self._clock - self._traded[name][rows], 0)  # a pause may round down
         self._traded[name][rows] = self._clock
-        return loads.astype(np.float32)
+        return (self._loads[name][rows] * waited).astype(np.float32)
 
 
 class Curvature:

@@ -52,10 +52,11 @@ class Loop:
         self._place = self._saved = checkpoint.restore(learner) if checkpoint else Place()
         if self._place != Place():
             self._progress.note(f"Resuming after {self._place.epoch + self._place.fraction:.2f} epochs")
-        team.join(learner, settings.epochs, self._place.epoch + self._place.fraction)
         length, seed = len(learner.corpus.ids), [settings.seed, team.rank]
+        shares = team.gather(length)
+        team.join(learner, shares, settings.epochs, self._place.epoch + self._place.fraction)
         self._schedule = Schedule(length, learner.block, learner.blocks_per_job, settings.epochs, seed)
-        self._epoch_words = sum(team.gather(length))
+        self._epoch_words = sum(shares)
         self._workers = [learner.worker() for _ in range(min(settings.thread_count, self._schedule.n_jobs))]
         self._saved_at, self._words_trained = perf_counter(), 0
 

@@ -38,8 +38,8 @@ class Team:
         """Give the leader the table that one process reading the whole corpus would have."""
         return table
 
-    def join(self, learner: Learner, epochs: int, done: float) -> None:
-        """Start from the leader's weights, and plan the rounds. Here and below, `done` counts epochs."""
+    def join(self, learner: Learner, shares: list[int], epochs: int, done: float) -> None:
+        """Start from the leader's weights, and plan the rounds. `shares` counts tokens, and `done` epochs."""
 
     def rounds(self, epoch: int, start: float) -> list[float]:
         """Give the fractions of an epoch at which its rounds after `start` end."""
