@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from support import read_corpus, write
 
+from w2v.models.learner import Tally
 from w2v.models.schedule import Job
 from w2v.models.word2vec import Word2Vec
 from w2v.settings import TrainSettings
@@ -86,7 +87,7 @@ def test_a_block_matches_numpy(variant, monkeypatch, options):
         model.tensors["positions"] *= 8
     before = {name: tensor.astype(np.float64) for name, tensor in model.tensors.items()}
     worker = model.worker()
-    tally = worker.train(Job(np.array([0]), np.ones(1, np.float32), SEED, 0, 0, 1))
+    tally = Tally.total(worker.train(Job(np.array([0]), np.ones(1, np.float32), SEED, 0, 0, 1)))
     expected, loss = reference(model, worker, before)
     assert tally.loss == pytest.approx(loss, rel=0.01)
     for name, change in expected.items():
@@ -103,7 +104,7 @@ def test_fresh_noise_for_each_pair_follows_the_textbook_exactly(variant):
     model = Word2Vec(corpus, settings)
     model.tensors["input"][:] = [[0] * 4, [1, 0, 0, 0], [0, 1, 0, 0]]
     worker = model.worker()
-    worker.train(Job(np.array([0]), np.ones(1, np.float32), SEED, 0, 0, 1))
+    Tally.total(worker.train(Job(np.array([0]), np.ones(1, np.float32), SEED, 0, 0, 1)))
     steps = model.tensors["output"][1:, :2] / (RATE / 2)
     assert steps[0, 1] == pytest.approx(1) == steps[1, 0]
     assert steps[0, 0] == pytest.approx(-worker.targets.noise_of(0).count(1))
@@ -117,7 +118,7 @@ def test_copies_lose_no_change(variant):
     for model in (alone, copying):
         worker = model.worker()
         worker.synchronize()
-        worker.train(job)
+        Tally.total(worker.train(job))
         worker.synchronize()
     for name, tensor in alone.tensors.items():
         np.testing.assert_allclose(copying.tensors[name], tensor, atol=1e-5)

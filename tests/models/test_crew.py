@@ -21,7 +21,7 @@ class Recorder(Worker):
     def train(self, job):
         time.sleep(0.001)
         self.starts += job.starts.tolist()
-        return Tally(1.0, len(job.starts))
+        yield Tally(1.0, len(job.starts))
 
 
 def crew_of(workers, start=0.0, check=lambda _tally: None):

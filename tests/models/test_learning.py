@@ -4,6 +4,7 @@ from support import numeric_slope, planted_text, read_corpus, records, topic_pur
 
 import w2v
 from w2v.models import batched, counting
+from w2v.models.learner import Tally
 from w2v.settings import TrainSettings
 
 OBJECTIVES = [
@@ -142,7 +143,7 @@ def test_batched_steps_follow_the_gradient(planted, options):
     windows = np.int32([[1, 2, 3], [4, 2, 5], [3, 1, 3]])
 
     def step(rate):
-        return (
+        return Tally.total(
             model.step(windows, rate, random)
             if settings.softmax
             else model.step_against(windows, np.int32([6, 1, 2]), rate)

@@ -8,6 +8,7 @@ from support import numeric_slope, planted_text, read_corpus, records, topic_pur
 
 import w2v
 from w2v.arrays import aligned_zeros
+from w2v.models.learner import Tally
 from w2v.models.rnn import backpropagation, learning
 from w2v.models.rnn.network import Network
 from w2v.models.rnn.scoring import stream_logs, token_logs
@@ -70,7 +71,7 @@ def test_gradients_match_the_numerical_ones(variant, planted, options):
         mask[:, 5:] = 1
 
     def step(rate):
-        return worker.step(words, real, aligned_zeros(3, network.width), masks, rate)
+        return Tally.total(worker.step(words, real, aligned_zeros(3, network.width), masks, rate)).loss
 
     names = [name for name in network.tensors if name != "output" or options.get("softmax") != "full"]
     slopes = {

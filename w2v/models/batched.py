@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Iterator
 from time import perf_counter
 
 import numpy as np
@@ -31,8 +32,8 @@ class BatchedLearner(Learner):
         self.block, self.blocks_per_job = self.sampler.size_jobs(operations, settings.thread_count)
 
     @abstractmethod
-    def step(self, windows: Ids, rate: float, random: np.random.Generator) -> Tally:
-        """Take one step on the summed loss of a batch."""
+    def step(self, windows: Ids, rate: float, random: np.random.Generator) -> Iterator[Tally]:
+        """Take one step on the summed loss of a batch, in two turns: find the changes, then apply them."""
 
     def worker(self) -> Worker:
         return _BatchWorker(self)
@@ -42,8 +43,8 @@ class _BatchWorker(Worker):
     def __init__(self, model: BatchedLearner) -> None:
         self._model, self._planner = model, model.sampler.planner()
 
-    def train(self, job: Job) -> Tally:
-        model, tallies = self._model, [Tally(0.0, 0)]
+    def train(self, job: Job) -> Iterator[Tally]:
+        model = self._model
         offsets = np.arange(-model.settings.window, model.settings.window + 1)
         for start, remaining in zip(job.starts.tolist(), job.remaining.tolist(), strict=True):
             words, plan = self._planner.draw(start, job.seed)
@@ -52,8 +53,7 @@ class _BatchWorker(Worker):
                 centres, firsts, sizes = plan[first : first + model.batch].T[:, :, None]
                 places = centres + offsets
                 windows = words.take(places, mode="clip") * ((places >= firsts) & (places <= firsts + sizes))
-                tallies.append(model.step(windows, model.rate * remaining, random))
-        return Tally(sum(tally.loss for tally in tallies), sum(tally.predictions for tally in tallies))
+                yield from model.step(windows, model.rate * remaining, random)
 
 
 class Softmax(BatchedLearner):
@@ -75,12 +75,12 @@ class Softmax(BatchedLearner):
         with blas_threads(1):
             for _ in range(3):
                 started = perf_counter()
-                self.step(windows, 0.0, np.random.default_rng(0))
+                Tally.total(self.step(windows, 0.0, np.random.default_rng(0)))
                 times.append(perf_counter() - started)
         n_windows = self.sampler.centres.sum() * len(self.corpus.ids) * self.settings.epochs
         return min(times) * n_windows / self.batch / self.settings.thread_count
 
-    def step(self, windows: Ids, rate: float, random: np.random.Generator) -> Tally:
+    def step(self, windows: Ids, rate: float, random: np.random.Generator) -> Iterator[Tally]:
         middle = windows.shape[1] // 2
         centres, contexts = windows[:, middle : middle + 1], np.delete(windows, middle, axis=1)
         sources, targets = (centres, contexts) if self.settings.model == "skipgram" else (contexts, centres)
@@ -100,9 +100,11 @@ class Softmax(BatchedLearner):
         np.add.at(slopes, (target_of, target_ids), 1)
 
         errors = slopes @ outputs
+        yield Tally(float(loss), len(target_ids))
+
         outputs += slopes.T @ (hidden * np.float32(rate))
         core.add_rows(self._inputs, source_ids, errors[source_of], rate)  # CBOW gives each the whole error
-        return Tally(float(loss), len(target_ids))
+        yield Tally()
 
 
 class CollobertWeston(BatchedLearner):
@@ -131,12 +133,12 @@ class CollobertWeston(BatchedLearner):
         self.tensors = {"input": self._inputs[:, : settings.size], "weights": self._weights[:, :, : settings.size]}
         self.tensors |= {"bias": self._bias, "readout": self._readout}
 
-    def step(self, windows: Ids, rate: float, random: np.random.Generator) -> Tally:
+    def step(self, windows: Ids, rate: float, random: np.random.Generator) -> Iterator[Tally]:
         return self.step_against(
             windows, np.searchsorted(self._noise, random.random(len(windows)), "right").astype(np.int32), rate
         )
 
-    def step_against(self, windows: Ids, impostors: Ids, rate: float) -> Tally:
+    def step_against(self, windows: Ids, impostors: Ids, rate: float) -> Iterator[Tally]:
         """Take a step with these replacements for the centre words."""
         middle, flat = windows.shape[1] // 2, self._weights.reshape(len(self._bias), -1)
         inputs: Floats = self._inputs.take(windows, axis=0)
@@ -147,17 +149,18 @@ class CollobertWeston(BatchedLearner):
         losses = np.maximum(1 - contrast @ self._readout, 0)
 
         wrong = np.flatnonzero(losses)
-        if len(wrong):
-            raise_true, lower_false = ((abs(sums[wrong]) < 1) * self._readout for sums in (true, false))
-            net = raise_true - lower_false
-            changes = (net @ flat).reshape(len(wrong), windows.shape[1], -1)
-            away = lower_false @ self._weights[:, middle]
-            changes[:, middle] += away
-            dense_rate = np.float32(rate * DENSE_RATE)
-            flat += (net.T * dense_rate) @ inputs[wrong].reshape(len(wrong), -1)
-            self._weights[:, middle] -= (lower_false.T * dense_rate) @ swaps[wrong]
-            self._bias += dense_rate * net.sum(axis=0)
-            self._readout += dense_rate * contrast[wrong].sum(axis=0)
-            core.add_rows(self._inputs, windows[wrong].ravel(), changes.reshape(-1, changes.shape[2]), rate)
-            core.add_rows(self._inputs, impostors[wrong], away, -rate)
-        return Tally(float(losses.sum()), len(windows))
+        raise_true, lower_false = ((abs(sums[wrong]) < 1) * self._readout for sums in (true, false))
+        net = raise_true - lower_false
+        changes = (net @ flat).reshape(len(wrong), *inputs.shape[1:])
+        away = lower_false @ self._weights[:, middle]
+        changes[:, middle] += away
+        yield Tally(float(losses.sum()), len(windows))
+
+        dense_rate = np.float32(rate * DENSE_RATE)
+        flat += (net.T * dense_rate) @ inputs[wrong].reshape(len(wrong), flat.shape[1])
+        self._weights[:, middle] -= (lower_false.T * dense_rate) @ swaps[wrong]
+        self._bias += dense_rate * net.sum(axis=0)
+        self._readout += dense_rate * contrast[wrong].sum(axis=0)
+        core.add_rows(self._inputs, windows[wrong].ravel(), changes.reshape(-1, changes.shape[2]), rate)
+        core.add_rows(self._inputs, impostors[wrong], away, -rate)
+        yield Tally()

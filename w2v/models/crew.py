@@ -71,14 +71,15 @@ class Crew:
     def _take_job(self) -> Job | None:
         with self._changed:
             self._changed.wait_for(lambda: self._taken < self._allowed or self._taken >= self._end)
-            if self._taken >= self._end:
-                return None
-            most = self._allowed - self._taken
-            if self._allowed < self._schedule.n_blocks:  # jobs shrink, so that all threads arrive together
-                most = -(-most // (2 * len(self._workers)))
-            job = self._schedule.job(self._epoch, self._taken, most)
-            self._taken += len(job.starts)
-            return job
+            return self._next_job() if self._taken < self._end else None
+
+    def _next_job(self) -> Job:
+        most = self._allowed - self._taken
+        if self._allowed < self._schedule.n_blocks:  # jobs shrink, so that all threads arrive together
+            most = -(-most // (2 * len(self._workers)))
+        job = self._schedule.job(self._epoch, self._taken, most)
+        self._taken += len(job.starts)
+        return job
 
     def _record(self, job: Job, tally: Tally) -> None:
         self._check(tally)
@@ -99,7 +100,7 @@ class Crew:
             while job := self._take_job():
                 self._share(worker)
                 with np.errstate(all="ignore"):  # `check` reports divergence
-                    tally = worker.train(job)
+                    tally = Tally.total(worker.train(job))
                 self._share(worker)
                 self._record(job, tally)
             worker.synchronize()

@@ -1,6 +1,7 @@
 """What the training loop asks of a model that learns by gradient descent."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,16 +15,28 @@ from w2v.models.schedule import Job
 class Tally(NamedTuple):
     """A summed loss, and the number of predictions that it covers."""
 
-    loss: float
-    predictions: int
+    loss: float = 0.0
+    predictions: int = 0
+
+    @classmethod
+    def total(cls, tallies: Iterable["Tally"]) -> "Tally":
+        loss, predictions = 0.0, 0
+        for tally in tallies:
+            loss += tally.loss
+            predictions += tally.predictions
+        return cls(loss, predictions)
 
 
 class Worker(ABC):
     """One thread's share of a model: scratch space and random state."""
 
     @abstractmethod
-    def train(self, job: Job) -> Tally:
-        """Update the shared weights, without locks. The result must not depend on earlier jobs."""
+    def train(self, job: Job) -> Iterator[Tally]:
+        """Update the shared weights, without locks. The result must not depend on earlier jobs.
+
+        Each tally ends a turn. A thread runs straight on; in lockstep the other workers go next. So a
+        worker must yield between finding changes and applying them, or lockstep would hide that delay.
+        """
 
     def synchronize(self) -> None:  # noqa: B027
         """Exchange any private copies of weights with the shared ones."""

@@ -15,6 +15,7 @@ from w2v.machine import blas_threads
 from w2v.models.checkpoint import Checkpoint, Place
 from w2v.models.crew import Crew
 from w2v.models.learner import Learner, Tally
+from w2v.models.lockstep import LockstepCrew, in_lockstep
 from w2v.models.schedule import Schedule
 from w2v.models.signals import HeldSignals
 from w2v.models.team import Team
@@ -115,7 +116,8 @@ class Loop:
         """Train until the epoch ends or a rank has reason to pause. The ranks end settled, in the same place."""
         team, start, started = self._team, self._place, perf_counter()
         goals, end = deque(team.rounds(start.epoch, start.fraction)), 1.0
-        crew = Crew(self._workers, self._schedule, start.epoch, start.fraction, self._check_loss)
+        kind = LockstepCrew if in_lockstep() else Crew
+        crew = kind(self._workers, self._schedule, start.epoch, start.fraction, self._check_loss)
 
         def open_round() -> None:
             crew.allow(goals[0] + LEAD * (goals[1] - goals[0]) if len(goals) > 1 else 1)

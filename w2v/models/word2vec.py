@@ -6,6 +6,7 @@ position, a tree to predict through, and a bias for each node. The bias is one m
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from w2v.kernels import core
 from w2v.machine import require_memory
 from w2v.models._tables import alias_table, huffman_tree
 from w2v.models.learner import Learner, Tally, Worker, uniform_matrix
+from w2v.models.lockstep import in_lockstep
 from w2v.models.sampling import WindowSampler, noise_distribution
 from w2v.models.schedule import Job
 from w2v.models.sharing import plan_copies
@@ -151,8 +153,10 @@ class KernelWorker(Worker):
             np.arange(model.size) >= settings.size,
         )
 
-    def train(self, job: Job) -> Tally:
-        return Tally(*self._trainer.train(job.starts, job.remaining * self._rate, job.seed))
+    def train(self, job: Job) -> Iterator[Tally]:
+        rates, turn = job.remaining * self._rate, 1 if in_lockstep() else len(job.starts)
+        for first in range(0, len(rates), turn):
+            yield Tally(*self._trainer.train(job.starts[first : first + turn], rates[first : first + turn], job.seed))
 
     def synchronize(self) -> None:
         for rows in self._rows.values():

@@ -1,5 +1,6 @@
 """Truncated back-propagation through time, on many streams at once."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -47,20 +48,18 @@ class RnnWorker(Worker):
             row[offset : offset + len(piece)] = piece
         return np.ascontiguousarray(table.T), np.minimum(len(ids) - np.array(starts, np.int64), block).astype(np.int32)
 
-    def train(self, job: Job) -> Tally:
+    def train(self, job: Job) -> Iterator[Tally]:
         model, bptt = self._model, self._model.settings.bptt
         table, lengths = self._read(job.starts.tolist())
         random = np.random.default_rng([job.seed, job.number])
         state = self._forward(table[:WARM_UP], np.zeros((len(lengths), self._network.width), np.float32), 1)[-1].copy()
-        loss = 0.0
         for step in range(0, int(lengths.max()), bptt):
             words = table[WARM_UP + step : WARM_UP + step + bptt + 1]
             real = (np.arange(step, step + bptt)[:, None] < lengths).ravel()
             offsets = random.integers(0, len(self._masks) - len(real), 2)
             masks = [self._masks[offset : offset + len(real)] for offset in offsets]
-            loss += self.step(words, real, state, masks, model.rate_at(float(job.remaining[0])))
+            yield from self.step(words, real, state, masks, model.rate_at(float(job.remaining[0])))
         model.update_average(job)
-        return Tally(loss, int(lengths.sum()))
 
     def _forward(self, words: Ids, state: Floats, mask: Floats | float) -> Floats:
         inputs = self._inputs[: words.size]
@@ -71,8 +70,11 @@ class RnnWorker(Worker):
         self._network.advance(words, inputs.reshape(-1, *state.shape), states, blas_products)
         return states
 
-    def step(self, words: Ids, real: Flags, state: Floats, masks: list[Floats], rate: float) -> float:
-        """Learn to predict words[1:] from words[:-1] where `real`, and give the loss. `state` moves on."""
+    def step(self, words: Ids, real: Flags, state: Floats, masks: list[Floats], rate: float) -> Iterator[Tally]:
+        """Learn to predict words[1:] from words[:-1] where `real`. `state` moves on.
+
+        The first turn finds the gradients, and trains the output rows as it goes. The second applies the rest.
+        """
         network, width = self._network, self._network.width
         states = self._forward(words[:-1], state, masks[0])
         state[:] = states[-1]
@@ -92,12 +94,14 @@ class RnnWorker(Worker):
 
         self._backward(words[:-1], states, errors.reshape(-1, *state.shape))
         errors *= masks[0]
+        yield Tally(-float(logs.sum(dtype=np.float64)), len(targets))
+
         input_rate = rate * INPUT_RATE / network.gain
         core.add_rows(network.weights["input"], words[:-1].ravel(), errors, input_rate, self._model.energy["input"])
         dense_rate = rate * DENSE_RATE * min(1, WIDE / network.hidden)
         for name, scale in (("classes", 1), ("recurrent", 1 / network.gain)):
             core.adam(network.weights[name], self.gradients[name], self._model.moments[name], dense_rate * scale, DECAY)
-        return -float(logs.sum(dtype=np.float64))
+        yield Tally()
 
     def _backward(self, words: Ids, states: Floats, errors: Floats) -> None:
         """Turn the errors of the states into those of their inputs, and find W's gradient."""
