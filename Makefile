@@ -9,7 +9,7 @@ W2V := $(BIN)/w2v
 COMPILED := setup.py $(wildcard w2v/*.pyx w2v/*/*.pyx w2v/kernels/*.pxi w2v/kernels/*.h)
 TEXT8 := https://mattmahoney.net/dc/text8.zip
 
-.PHONY: demo text8 test lint wheel-test sanitize bench reproduce clean
+.PHONY: demo text8 test lint wheel-test sanitize bench lockstep reproduce clean
 .DELETE_ON_ERROR:
 
 demo: $(VENV)/.built $(if $(CORPUS),,out/python.txt)
@@ -51,6 +51,10 @@ sanitize: $(VENV)/.extra-test
 
 bench: $(VENV)/.extra-bench
 	$(BIN)/python -m bench $(BENCH)
+
+lockstep: $(VENV)/.extra-bench
+	$(BIN)/python -m bench.lockstep $(LOCKSTEP)
+	$(BIN)/python -m bench.shared_writes
 
 reproduce: $(VENV)/.built
 	$(if $(CORPUS),,$(error name the text: make reproduce CORPUS=corpus.txt))

@@ -61,6 +61,20 @@ def relined(source: Path, length: int) -> Path:
     return _made(f"{source.stem}-lines-{length}.txt", lines)
 
 
+def german_men() -> Path:
+    """Give the German words and the scores of German MEN."""
+    rows = (SHARED / "sets/german/MEN_dataset_de_full.tsv").read_bytes().splitlines()[1:]
+    return _made("german-men.tsv", lambda: (b"\t".join(row.split(b"\t")[2:5]) + b"\n" for row in rows))
+
+
+def baskets() -> Path:
+    """Give 8,000 baskets of 10 items. Half of a basket's items come from one of 20 groups, which is `item // 100`."""
+    random, shape = np.random.default_rng(0), (8000, 10)
+    groups = np.where(random.random(shape) < 0.5, random.integers(0, 20, (8000, 1)), random.integers(0, 20, shape))
+    items = groups * 100 + random.integers(0, 100, shape)
+    return _made("baskets.txt", lambda: (" ".join(map(str, basket)).encode() + b"\n" for basket in items))
+
+
 def wide_vocabulary() -> Path:
     """Give 16M tokens of 2M words: each five times, and the rest by Zipf's law."""
 

@@ -46,9 +46,9 @@ def wide() -> Iterator[Case]:
 
 
 def threads() -> Iterator[Case]:
-    """Speed and quality by thread count, through the API too."""
+    """Two threads against one, through the API too. bench/lockstep.py has more threads."""
     for model, cbow in MODELS.items():
-        jobs = {count: Job(inputs.reference(), cbow, threads=count) for count in (2, 1, 16, 64)}
+        jobs = {count: Job(inputs.reference(), cbow, threads=count) for count in (2, 1)}
         options = json.dumps({"model": "cbow" if cbow else "skipgram", "threads": 2})
         api = Contender("Python API, 2", call("w2v_train", inputs.reference(), VECTORS, options), quality)
         commands = [c for count, job in jobs.items() for c in job.ours(f"--threads {count}")]

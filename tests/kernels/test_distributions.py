@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from support import read_corpus, write
 
 from w2v.models._tables import alias_table, huffman_tree
+from w2v.models.learner import Tally
 from w2v.models.sampling import WindowSampler
 from w2v.models.schedule import Job, Schedule
 from w2v.models.word2vec import Word2Vec
@@ -29,7 +30,7 @@ def test_noise_follows_the_counts_to_the_three_quarters(variant, skewed, per):
     model = Word2Vec(skewed, TrainSettings.of(size=1, negative=13, negatives_per=per, sample=0, threads=1))
     worker, drawn = model.worker(), []
     for seed in range(30):
-        worker.train(Job(np.array([0]), np.ones(1, np.float32), seed, 0, 0, 1))
+        Tally.total(worker.train(Job(np.array([0]), np.ones(1, np.float32), seed, 0, 0, 1)))
         drawn += [word for number in range(model.block) for word in worker.targets.noise_of(number)]
     weights = skewed.vocabulary.counts[1:] ** 0.75
     assert 0 not in drawn

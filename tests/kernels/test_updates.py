@@ -6,6 +6,7 @@ from support import read_corpus, write
 
 from w2v.models.learner import Tally
 from w2v.models.schedule import Job
+from w2v.models.staleness import Copies
 from w2v.models.word2vec import Word2Vec
 from w2v.settings import TrainSettings
 
@@ -111,14 +112,33 @@ def test_fresh_noise_for_each_pair_follows_the_textbook_exactly(variant):
     assert steps[0, 0] < 0
 
 
-def test_copies_lose_no_change(variant):
-    corpus = read_corpus(write("corpus.txt", "a b c d e f a b\n" * 200))
-    job = Job(np.arange(0, 1800, 64), np.ones(29, np.float32), SEED, 0, 0, 1)
-    alone, copying = (Word2Vec(corpus, TrainSettings.of(size=20, sample=0, threads=n)) for n in (1, 16))
-    for model in (alone, copying):
-        worker = model.worker()
-        worker.synchronize()
-        Tally.total(worker.train(job))
-        worker.synchronize()
-    for name, tensor in alone.tensors.items():
-        np.testing.assert_allclose(copying.tensors[name], tensor, atol=1e-5)
+@pytest.mark.parametrize(("parts_per_block", "parts_held"), [(1, 1), (1, 3), (5, 1)])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"model": "cbow", "hs": True, "positions": True},
+        {"model": "cbow", "negatives_per": "pair"},
+        {"model": "skipgram", "negative": 13, "hs": True},
+        {"model": "skipgram", "negatives_per": "pair"},
+        {"model": "hlbl"},
+    ],
+    ids=str,
+)
+def test_a_copied_row_takes_its_share_of_every_change(variant, options, parts_per_block, parts_held):
+    """A row used without being borrowed, or not handed back, would differ from one that is never copied."""
+    words = [f"w{word}" for word in np.random.default_rng(0).zipf(1.2, 4000) % 300]
+    corpus, changes = read_corpus(write("corpus.txt", " ".join(words))), []
+    for n_copied, n_kept in ((0, 0), (200, 2)):
+        model = Word2Vec(corpus, TrainSettings.of(size=20, alpha=1e-4, sample=0.01, threads=1, **options))
+        model.parts_per_block, model.parts_held = parts_per_block, parts_held
+        for name, tensor in model.tensors.items():
+            tensor[:] = np.random.default_rng(len(name)).normal(0, 0.2, tensor.shape)
+            model.copies[name] = Copies(np.full(min(n_copied, len(tensor)), 0.5, np.float32), n_kept)
+        before, worker = {name: tensor.copy() for name, tensor in model.tensors.items()}, model.worker()
+        for starts in np.arange(20).reshape(2, 10) * model.block:
+            Tally.total(worker.train(Job(starts, np.ones(10, np.float32), SEED, 0, 0, 1)))
+        changes.append({name: tensor - before[name] for name, tensor in model.tensors.items()})
+    for name, plain in changes[0].items():
+        plain[:200] *= 0.5
+        errors = np.linalg.norm(changes[1][name] - plain, axis=1)
+        assert (errors <= 0.03 * np.linalg.norm(plain, axis=1) + 3e-6).all(), name

@@ -31,10 +31,13 @@ def finished(command):
     ("ranks", "packed", "options"), [(2, False, ["-cbow", "0", "-hs", "1"]), (3, False, []), (4, True, [])]
 )
 def test_ranks_build_one_vocabulary_and_learn(run, planted, ranks, packed, options):
+    """The text is sorted by topic, so the leader can learn the later topics only from the other ranks."""
+    lines = sorted(planted.read_bytes().splitlines(True), key=lambda line: line.replace(b"the ", b"")[:3])
     if packed:  # uneven shares, and more ranks than files
-        write("corpus/a.gz", gzip.compress(planted.read_bytes()))
-        write("corpus/b.gz", gzip.compress(b"cat1 cat2 rare\n" * 9))
-    corpus = "corpus" if packed else planted
+        write("corpus/a.gz", gzip.compress(b"".join(lines[:1500])))
+        write("corpus/b.gz", gzip.compress(b"".join(lines[1500:])))
+        write("corpus/c.gz", gzip.compress(b"cat1 cat2 rare\n" * 9))
+    corpus = "corpus" if packed else write("corpus.txt", b"".join(lines))
     done = finished(mpirun(ranks, corpus, "--save-vocab", "vocab.txt", "--json", *options))
     assert done.returncode == 0, done.stderr
     assert Path("vocab.txt").read_text() == run("train", corpus, "--save-vocab", "-").out

@@ -15,8 +15,6 @@ OBJECTIVES = [
     {"softmax": True},
     {"vectors": "output"},
     {"vectors": "sum"},
-    {"threads": 16},
-    {"threads": 64},
 ]
 MODES = [
     *({"model": model, "sample": 0} | objective for model in ("cbow", "skipgram") for objective in OBJECTIVES),
@@ -32,7 +30,8 @@ MODES = [
 
 
 @pytest.mark.parametrize("options", MODES, ids=str)
-def test_every_mode_finds_the_planted_topics(planted, options):
+def test_every_mode_finds_the_planted_topics(monkeypatch, planted, options):
+    monkeypatch.setattr("w2v.models.staleness.MIN_ROUNDS", 1000)  # or so short a run would get one thread
     assert topic_purity(w2v.train(planted, **({"size": 20, "threads": 2} | options))) > 0.95
 
 

@@ -211,23 +211,25 @@ cdef class ClassLayer:
 
 
 def add_rows(
-    float[:, ::1] matrix, const int32_t[::1] rows, float[:, ::1] changes, float rate, float[::1] energy=None
+    float[:, ::1] matrix, const int32_t[::1] rows, float[:, ::1] changes, float rate,
+    const float[::1] shares, float[::1] energy=None,
 ):
-    """Add rate * changes[i] to matrix[rows[i]]. Given `energy`, scale by row as ClassLayer does."""
+    """Add rate * shares[row] * changes[i] to each row = rows[i]. Given `energy`, scale by row as ClassLayer does."""
     cdef Py_ssize_t i, column, columns = matrix.shape[1] // LANES
     cdef bint adaptive = energy is not None
-    cdef vec step = splat(rate), squares
+    cdef vec step, squares
     cdef vec* change
     with nogil:
         for i in range(rows.shape[0]):
             change = <vec*>&changes[i, 0]
             prefetch_row(<vec*>&matrix[rows[min(i + 4, rows.shape[0] - 1)], 0], columns)
+            step = splat(rate * shares[rows[i]])
             if adaptive:
                 squares = splat(0)
                 for column in range(columns):
                     squares += change[column] * change[column]
                 energy[rows[i]] += total(squares)
-                step = splat(rate / sqrtf(energy[rows[i]]))
+                step /= splat(sqrtf(energy[rows[i]]))
             for column in range(columns):
                 (<vec*>&matrix[rows[i], 0])[column] += step * change[column]
 

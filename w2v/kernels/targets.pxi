@@ -112,11 +112,30 @@ cdef class Targets:
             for i in range(max(self.offsets[word], self.offsets[word + 1] - DEEP_NODES), self.offsets[word + 1]):
                 prefetch_row(self.nodes.row(self.paths[i] >> 1), columns)
 
-    cdef void merge(self) noexcept nogil:
+    cdef void want(self, const int32_t* words, Py_ssize_t count) noexcept nogil:
+        """Note that these words will be predicted."""
+        cdef Py_ssize_t i, start
         if self.n_negatives:
-            self.outputs.merge(False)
+            self.outputs.want(words, count, 0)
+        if self.nodes is not None and self.nodes.has_optional_rows():
+            for i in range(count):
+                start = self.offsets[words[i]]
+                self.nodes.want(&self.paths[start], self.offsets[words[i] + 1] - start, 1)
+
+    cdef void borrow(self, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
+        """Borrow the wanted words' rows, and the noise rows of these predictions of the latest draw."""
+        if self.n_negatives:
+            if first < stop:
+                self.outputs.want(&self.noise[first * self.fresh], (stop - first) * self.fresh + self.reach, 0)
+            self.outputs.borrow()
         if self.nodes is not None:
-            self.nodes.merge(False)
+            self.nodes.borrow()
+
+    cdef void hand_back(self, bint goes_on) noexcept nogil:
+        if self.n_negatives:
+            self.outputs.hand_back(goes_on)
+        if self.nodes is not None:
+            self.nodes.hand_back(goes_on)
 
     def noise_of(self, Py_ssize_t prediction):
         """Give the noise words of one prediction of the latest draw."""

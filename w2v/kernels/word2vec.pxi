@@ -53,15 +53,18 @@ cdef class Trainer:
 
     With `positions`, CBOW multiplies each context vector by the row for its offset from the centre
     and learns those rows at `position_rate` times the rate. `origin` is added to CBOW's mean.
+
+    A block is trained in `parts_per_block` parts. Borrowed rows go back after every `parts_held` of those.
     """
 
     cdef Windows plan
     cdef Targets targets
     cdef Rows inputs, positions
     cdef bint skipgram
-    cdef Py_ssize_t columns
+    cdef Py_ssize_t columns, parts_per_block, parts_held
     cdef float position_rate
     cdef size_t[::1] input_rows, position_rows  # by place, and by offset from the centre
+    cdef int32_t[::1] offsets  # all the rows of `positions`
     cdef int32_t[::1] repeats  # by place, summed from the block's start
     cdef float[:, ::1] hidden  # a row for each window of a group, and then the origin
     cdef float[:, ::1] score_memory, tile_memory
@@ -71,16 +74,17 @@ cdef class Trainer:
 
     def __init__(
         self, Windows plan, Rows inputs, Targets targets, Py_ssize_t size, bint skipgram,
-        Rows positions, float position_rate, origin,
+        Rows positions, float position_rate, origin, Py_ssize_t parts_per_block, Py_ssize_t parts_held,
     ):
         self.plan, self.inputs, self.targets, self.skipgram = plan, inputs, targets, skipgram
         self.positions, self.position_rate = positions, position_rate
         self.columns = vectors_in(size)
+        self.parts_per_block, self.parts_held = parts_per_block, parts_held
         self.input_rows = np.zeros(plan.capacity, np.uintp)
         self.repeats = np.zeros(plan.capacity + 2 * RECENT, np.int32)
         if positions is not None:
-            rows = [<size_t>positions.row(offset) for offset in range(2 * plan.radius + 1)]
-            self.position_rows = np.array(rows, np.uintp)
+            self.offsets = np.arange(2 * plan.radius + 1, dtype=np.int32)
+            self.position_rows = np.array([<size_t>positions.row(offset) for offset in self.offsets], np.uintp)
         self.hidden = aligned_zeros(GROUP + 1, size)
         np.asarray(self.hidden)[GROUP, :size] = origin
         n_tiles = QUEUE + max(3, <int>GROUP) * targets.max_tiles
@@ -92,31 +96,74 @@ cdef class Trainer:
     cdef inline bint noise_per_pair(self) noexcept nogil:
         return self.skipgram and self.targets.n_negatives and not self.targets.reuse
 
-    def train(self, const int64_t[::1] starts, const float[::1] rates, uint64_t seed):
-        """Train the blocks at `starts`, each at its rate. Give the summed loss and the predictions made."""
-        cdef Py_ssize_t block
+    def train(
+        self, const int64_t[::1] starts, const float[::1] rates, uint64_t seed, Py_ssize_t first, Py_ssize_t stop
+    ):
+        """Train the blocks at `starts`, each at its rate, from their part `first` to before their part `stop`.
+
+        Calls go through the parts in order, and end with `finish`. Give the summed loss and the predictions made.
+        """
+        cdef Py_ssize_t part, block, place, n_windows
         cdef double nats = 0
-        cdef Scores scores
         self.n_predictions = 0
         with nogil:
-            for block in range(starts.shape[0]):
-                self.plan.plan(starts[block], seed)
-                self.locate_words()
-                if not self.noise_per_pair():
-                    self.targets.draw_noise(self.plan.n_windows + AHEAD, &self.plan.random)
-                start_scores(&scores, self.score_memory)
-                if self.noise_per_pair():
-                    self.train_pairs(rates[block], &scores)
-                elif self.skipgram:
-                    self.train_skipgram(rates[block], &scores)
-                else:
-                    self.train_cbow(rates[block], &scores)
-                nats += loss_in_nats(&scores)
-                self.inputs.merge(False)
-                self.targets.merge()
-                if self.positions is not None:
-                    self.positions.merge(False)
+            for part in range(first, stop):
+                block, place = part // self.parts_per_block, part % self.parts_per_block
+                if part % self.parts_held == 0:
+                    self.hand_back(True)
+                if place == 0:
+                    self.plan_block(starts[block], seed)
+                n_windows = self.plan.n_windows
+                nats += self.train_windows(
+                    n_windows * place // self.parts_per_block,
+                    n_windows * (place + 1) // self.parts_per_block,
+                    rates[block],
+                )
         return nats, self.n_predictions
+
+    def finish(self):
+        """Hand back the rows that are still borrowed."""
+        with nogil:
+            self.hand_back(False)
+
+    cdef int plan_block(self, int64_t start, uint64_t seed) except -1 nogil:
+        self.plan.plan(start, seed)
+        self.locate_words()
+        if not self.noise_per_pair():
+            self.targets.draw_noise(self.plan.n_windows + AHEAD, &self.plan.random)
+        return 0
+
+    cdef double train_windows(self, Py_ssize_t first, Py_ssize_t stop, float rate) noexcept nogil:
+        cdef Scores scores
+        if first == stop:
+            return 0
+        self.borrow(first, stop)
+        start_scores(&scores, self.score_memory)
+        if self.noise_per_pair():
+            self.train_pairs(first, stop, rate, &scores)
+        elif self.skipgram:
+            self.train_skipgram(first, stop, rate, &scores)
+        else:
+            self.train_cbow(first, stop, rate, &scores)
+        return loss_in_nats(&scores)
+
+    cdef void borrow(self, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
+        """Borrow the rows that these windows use. Noise for each pair is borrowed as it is drawn."""
+        cdef Py_ssize_t low = max(self.plan.windows[first].centre - self.plan.radius, 0)
+        cdef Py_ssize_t high = min(self.plan.windows[stop - 1].centre + self.plan.radius + 1, self.plan.n_words)
+        self.inputs.want(&self.plan.words[low], high - low, 0)
+        self.inputs.borrow()
+        self.targets.want(&self.plan.words[low], high - low)
+        self.targets.borrow(first, first if self.noise_per_pair() else stop)
+        if self.positions is not None:
+            self.positions.want(&self.offsets[0], self.offsets.shape[0], 0)
+            self.positions.borrow()
+
+    cdef void hand_back(self, bint goes_on) noexcept nogil:
+        self.inputs.hand_back(goes_on)
+        self.targets.hand_back(goes_on)
+        if self.positions is not None:
+            self.positions.hand_back(goes_on)
 
     cdef void locate_words(self) noexcept nogil:
         """Find each word's row, and count the repeats."""
@@ -146,13 +193,13 @@ cdef class Trainer:
         self.targets.fetch(self.plan.words[centre], index + AHEAD, self.columns)
         return self.targets.build(self.plan.words[self.plan.windows[index].centre], index, tiles)
 
-    cdef void train_skipgram(self, float rate, Scores* scores) noexcept nogil:
+    cdef void train_skipgram(self, Py_ssize_t first, Py_ssize_t stop, float rate, Scores* scores) noexcept nogil:
         """Each context word predicts the centre. They share its targets, so they go two to a tile."""
         cdef Py_ssize_t index, i, _, length, queued = 0, usual = batch_length(rate, QUEUE)
         cdef Window window
         cdef Tile* tile = self.tiles
         cdef Task* task
-        for index in range(self.plan.n_windows):
+        for index in range(first, stop):
             window = self.plan.windows[index]
             self.n_predictions += window.size
             length = 1 if self.is_repetitive(index) else usual
@@ -171,17 +218,18 @@ cdef class Trainer:
                 tile += 1
         train_tasks(self.tasks, queued, self.columns, rate, scores)
 
-    cdef void train_pairs(self, float rate, Scores* scores) noexcept nogil:
+    cdef void train_pairs(self, Py_ssize_t first, Py_ssize_t stop, float rate, Scores* scores) noexcept nogil:
         """Skip-gram as the C tool has it: fresh noise for each context word, and an update after each."""
         cdef Py_ssize_t index, i, tile
         cdef int32_t word
         cdef Window window
         cdef Task task
-        for index in range(self.plan.n_windows):
+        for index in range(first, stop):
             window = self.plan.windows[index]
             word = self.plan.words[window.centre]
             self.n_predictions += window.size
             self.targets.draw_noise(window.size, &self.plan.random)
+            self.targets.borrow(0, window.size)
             for i in range(window.size):
                 self.targets.fetch(word, i, self.columns)
             for i in range(window.size):
@@ -190,17 +238,18 @@ cdef class Trainer:
                     task.tile = &self.tiles[tile]
                     train_tasks(&task, 1, self.columns, rate, scores)
 
-    cdef void train_cbow(self, float rate, Scores* shared_scores) noexcept nogil:
+    cdef void train_cbow(self, Py_ssize_t start, Py_ssize_t stop, float rate, Scores* shared_scores) noexcept nogil:
         """The mean of the context predicts the centre, and each context word takes the whole error."""
-        cdef Py_ssize_t start = 0, count, i, tile, columns = self.columns, usual = batch_length(rate, GROUP)
+        cdef Py_ssize_t count, i, tile, columns = self.columns, usual = batch_length(rate, GROUP)
         cdef Scores scores = shared_scores[0]
         cdef Bag[GROUP] bags
         for i in range(GROUP):
             bags[i].hidden, bags[i].origin = <vec*>&self.hidden[i, 0], <vec*>&self.hidden[GROUP, 0]
             bags[i].tiles = self.tiles + i * self.targets.max_tiles
             bags[i].position_rate = self.position_rate
-        while start < self.plan.n_windows:
-            count = 1 if self.is_repetitive(start) else min(usual, self.plan.n_windows - start)
+        self.n_predictions += stop - start
+        while start < stop:
+            count = 1 if self.is_repetitive(start) else min(usual, stop - start)
             for i in range(count):
                 self.fill(&bags[i], start + i)
                 by_strips(GATHER, &bags[i], columns)
@@ -212,7 +261,6 @@ cdef class Trainer:
             for i in range(count):
                 by_strips(SCATTER, &bags[i], columns)
             start += count
-        self.n_predictions += self.plan.n_windows
         shared_scores[0] = scores
 
     cdef inline void fill(self, Bag* bag, Py_ssize_t index) noexcept nogil:

@@ -14,26 +14,38 @@ from w2v.machine import blas_threads
 from w2v.models.learner import Learner, Tally, Worker, uniform_matrix
 from w2v.models.sampling import WindowSampler, noise_distribution
 from w2v.models.schedule import Job
+from w2v.models.staleness import MIN_WINDOWS, Staleness
 from w2v.models.word2vec import initial_vectors, require_matrices
 from w2v.settings import TrainSettings
 
 DENSE_RATE = 0.005  # of the learning rate, for CW's network, which every window updates
+# The loss's curvature along a row, for each update of it (see w2v/models/staleness.py).
+SOFTMAX_CURVATURE = 1.0  # a softmax's slopes sum to 1 at most, against rows of length 1
+CW_CURVATURE = 0.25
+CW_DENSE_CURVATURE = 1.0
 
 
 class BatchedLearner(Learner):
     """Learns from batches of windows. A window is a row of ids with the centre in the middle, and 0 for none."""
 
     uses_blas = True
-    batch: int
 
-    def __init__(self, corpus: Corpus, settings: TrainSettings, operations: float, *, fixed: bool) -> None:
+    def __init__(self, corpus: Corpus, settings: TrainSettings, *, batch: int, operations: float, fixed: bool) -> None:
         self.corpus, self.settings, self.rate = corpus, settings, settings.rate
         self.sampler = WindowSampler(corpus, settings.sample, settings.window, fixed=fixed, look_ahead=True)
-        self.block, self.blocks_per_job = self.sampler.size_jobs(operations, settings.thread_count)
+        density = self.sampler.windows_per_token
+        self.staleness = Staleness.bounded(
+            run=len(corpus.ids) * settings.epochs,
+            threads=settings.thread_count,
+            shortest=min(batch, MIN_WINDOWS) / density,
+            longest=batch / density,
+        )
+        self.threads, self.batch = self.staleness.threads, round(self.staleness.interval * density)
+        self.block, self.blocks_per_job = self.sampler.size_jobs(operations, self.threads)
 
     @abstractmethod
     def step(self, windows: Ids, rate: float, random: np.random.Generator) -> Iterator[Tally]:
-        """Take one step on the summed loss of a batch, in two turns: find the changes, then apply them."""
+        """Take one step on the summed loss of a batch, yielding between finding the changes and applying them."""
 
     def worker(self) -> Worker:
         return _BatchWorker(self)
@@ -61,13 +73,16 @@ class Softmax(BatchedLearner):
 
     def __init__(self, corpus: Corpus, settings: TrainSettings) -> None:
         n_words = len(corpus.vocabulary)
-        self.batch = int(np.clip(n_words // 8, 4, 64))
-        require_matrices(2 + settings.thread_count, n_words, settings, 4 * n_words * self.batch * settings.thread_count)
-        super().__init__(corpus, settings, 6 * n_words * padded(settings.size), fixed=False)
+        batch = int(np.clip(n_words // 8, 4, 64))
+        super().__init__(corpus, settings, batch=batch, operations=6 * n_words * padded(settings.size), fixed=False)
+        require_matrices(2 + self.threads, n_words, settings, 4 * n_words * self.batch * self.threads)
         self._inputs = initial_vectors(n_words, settings.size, settings)
         self._outputs = aligned_zeros(n_words, settings.size)
         self.tensors = {"input": self._inputs[:, : settings.size], "output": self._outputs[:, : settings.size]}
         self.untrained_loss = math.log(n_words + 1)
+        pulls, context = self.sampler.centres * self.rate * SOFTMAX_CURVATURE, self.sampler.mean_context
+        self._input_shares = self.staleness.shares(pulls * context)
+        self._output_shares = self.staleness.shares(pulls[1:] * (context if settings.model == "skipgram" else 1))
 
     def expected_seconds(self) -> float:
         """Time a few steps that change nothing, and scale up to the whole run."""
@@ -77,8 +92,8 @@ class Softmax(BatchedLearner):
                 started = perf_counter()
                 Tally.total(self.step(windows, 0.0, np.random.default_rng(0)))
                 times.append(perf_counter() - started)
-        n_windows = self.sampler.centres.sum() * len(self.corpus.ids) * self.settings.epochs
-        return min(times) * n_windows / self.batch / self.settings.thread_count
+        n_windows = self.sampler.windows_per_token * len(self.corpus.ids) * self.settings.epochs
+        return min(times) * n_windows / self.batch / self.threads
 
     def step(self, windows: Ids, rate: float, random: np.random.Generator) -> Iterator[Tally]:
         middle = windows.shape[1] // 2
@@ -102,9 +117,10 @@ class Softmax(BatchedLearner):
         errors = slopes @ outputs
         yield Tally(float(loss), len(target_ids))
 
+        slopes *= self._output_shares
         outputs += slopes.T @ (hidden * np.float32(rate))
-        core.add_rows(self._inputs, source_ids, errors[source_of], rate)  # CBOW gives each the whole error
-        yield Tally()
+        # CBOW gives each word of the context the whole error.
+        core.add_rows(self._inputs, source_ids, errors[source_of], rate, self._input_shares)
 
 
 class CollobertWeston(BatchedLearner):
@@ -114,14 +130,13 @@ class CollobertWeston(BatchedLearner):
     The random word is drawn as word2vec's noise is, so that its rarity alone does not give it away.
     """
 
-    batch = 256
     untrained_loss = 1.0
 
     def __init__(self, corpus: Corpus, settings: TrainSettings) -> None:
         n_words, hidden, slots = len(corpus.vocabulary), settings.hidden, 2 * settings.window + 1
         fan_in = slots * padded(settings.size)
-        require_matrices(1, n_words, settings, 4 * fan_in * (hidden + 2 * self.batch) * (1 + settings.thread_count))
-        super().__init__(corpus, settings, 6 * fan_in * (hidden + 30), fixed=True)
+        super().__init__(corpus, settings, batch=256, operations=6 * fan_in * (hidden + 30), fixed=True)
+        require_matrices(1, n_words, settings, 4 * fan_in * (hidden + 2 * self.batch) * (1 + self.threads))
         random = np.random.default_rng(settings.seed)
         self._inputs = uniform_matrix(n_words, settings.size, 0.1, random)
         self._weights = uniform_matrix(hidden * slots, settings.size, 1 / math.sqrt(fan_in), random).reshape(
@@ -132,6 +147,9 @@ class CollobertWeston(BatchedLearner):
         self._readout = (random.choice([-1, 1], hidden) / math.sqrt(hidden)).astype(np.float32)
         self.tensors = {"input": self._inputs[:, : settings.size], "weights": self._weights[:, :, : settings.size]}
         self.tensors |= {"bias": self._bias, "readout": self._readout}
+        self._shares = self.staleness.shares(self.sampler.centres * slots * self.rate * CW_CURVATURE)
+        dense_pull = self.sampler.windows_per_token * self.rate * DENSE_RATE * CW_DENSE_CURVATURE
+        self._dense_share = float(self.staleness.shares(dense_pull))
 
     def step(self, windows: Ids, rate: float, random: np.random.Generator) -> Iterator[Tally]:
         return self.step_against(
@@ -156,11 +174,10 @@ class CollobertWeston(BatchedLearner):
         changes[:, middle] += away
         yield Tally(float(losses.sum()), len(windows))
 
-        dense_rate = np.float32(rate * DENSE_RATE)
+        dense_rate = np.float32(rate * DENSE_RATE * self._dense_share)
         flat += (net.T * dense_rate) @ inputs[wrong].reshape(len(wrong), flat.shape[1])
         self._weights[:, middle] -= (lower_false.T * dense_rate) @ swaps[wrong]
         self._bias += dense_rate * net.sum(axis=0)
         self._readout += dense_rate * contrast[wrong].sum(axis=0)
-        core.add_rows(self._inputs, windows[wrong].ravel(), changes.reshape(-1, changes.shape[2]), rate)
-        core.add_rows(self._inputs, impostors[wrong], away, -rate)
-        yield Tally()
+        core.add_rows(self._inputs, windows[wrong].ravel(), changes.reshape(-1, changes.shape[2]), rate, self._shares)
+        core.add_rows(self._inputs, impostors[wrong], away, -rate, self._shares)

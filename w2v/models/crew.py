@@ -89,21 +89,12 @@ class Crew:
             if self._done - len(job.starts) < self._awaited <= self._done:
                 self._changed.notify_all()
 
-    def _share(self, worker: Worker) -> None:
-        """While an exchange lies ahead, a thread's copies must neither hide its changes nor miss the ranks'."""
-        if self._allowed < self._schedule.n_blocks:
-            worker.synchronize()
-
     def _work(self, worker: Worker) -> None:
         try:
-            worker.synchronize()
             while job := self._take_job():
-                self._share(worker)
                 with np.errstate(all="ignore"):  # `check` reports divergence
                     tally = Tally.total(worker.train(job))
-                self._share(worker)
                 self._record(job, tally)
-            worker.synchronize()
         except BaseException as error:
             with self._changed:
                 self._error, self._end = self._error or error, self._taken

@@ -2,7 +2,8 @@
 
 Training goes in rounds. They start short, while the ranks could still lay out the space differently,
 and lengthen with the training done, so their number grows slowly with the corpus.
-After a round, the rows that have taken enough load (see w2v/models/sharing.py) are traded.
+After a round, the rows that have taken enough *load* are traded: that is the sum of the learning
+rate over a row's updates.
 
 Adding the ranks' changes diverges, and averaging them learns too slowly; which is right depends on
 the direction. Where the loss is flat, each rank made separate progress, and the changes add. Where

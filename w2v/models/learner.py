@@ -38,9 +38,6 @@ class Worker(ABC):
         worker must yield between finding changes and applying them, or lockstep would hide that delay.
         """
 
-    def synchronize(self) -> None:  # noqa: B027
-        """Exchange any private copies of weights with the shared ones."""
-
 
 class Learner(ABC):
     """A model in training.
@@ -52,6 +49,7 @@ class Learner(ABC):
     corpus: Corpus
     tensors: dict[str, NDArray[Any]]
     loads: dict[str, Doubles]
+    threads: int  # that can train it without harm; no more than were asked for
     block: int  # tokens
     blocks_per_job: int
     rate: float

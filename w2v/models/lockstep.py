@@ -26,15 +26,11 @@ class LockstepCrew(Crew):
 
     def __enter__(self) -> Self:
         self._turns = [self._turns_of(worker) for worker in self._workers]
-        for worker in self._workers:
-            worker.synchronize()
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         while not error and self._done < self._allowed:
             self._go_round()
-        for worker in self._workers:
-            worker.synchronize()
 
     def reaches(self, place: float, seconds: float) -> bool:
         deadline = perf_counter() + seconds
@@ -52,9 +48,7 @@ class LockstepCrew(Crew):
             while self._taken >= self._allowed:
                 yield
             job, tallies = self._next_job(), []
-            self._share(worker)
             for tally in worker.train(job):
                 tallies.append(tally)
                 yield
-            self._share(worker)
             self._record(job, Tally.total(tallies))

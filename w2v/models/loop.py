@@ -58,7 +58,11 @@ class Loop:
         team.join(learner, shares, settings.epochs, self._place.epoch + self._place.fraction)
         self._schedule = Schedule(length, learner.block, learner.blocks_per_job, settings.epochs, seed)
         self._epoch_words = sum(shares)
-        self._workers = [learner.worker() for _ in range(min(settings.thread_count, self._schedule.n_jobs))]
+        self._workers = [learner.worker() for _ in range(min(learner.threads, self._schedule.n_jobs))]
+        if learner.threads < settings.thread_count:
+            self._progress.note(
+                f"Using {learner.threads} of {settings.thread_count} threads: more would spoil so short a run"
+            )
         self._saved_at, self._words_trained = perf_counter(), 0
 
     def run(self, finish: Callable[[int], T]) -> T:

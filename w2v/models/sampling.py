@@ -33,12 +33,13 @@ class WindowSampler:
         self._ids, counts = corpus.ids, corpus.vocabulary.counts
         keep = keep_probabilities(counts, sample)
         self.centres = counts * keep / counts.sum()  # for each word, the windows around it per token
+        self.windows_per_token = float(self.centres.sum())
         self._keep = np.round(keep[: np.flatnonzero(keep < 1)[-1] + 2] * 2**31).astype(np.uint32)
         self._shape = (radius, radius if fixed else 1, look_ahead)
         self.margin = MARGIN * radius
         if self.margin > BLOCK // 4:  # a huge window is the usual way to say "the whole line"
             self.margin = min(self.margin, corpus.ids.longest_line())
-        line = self.centres.sum() * counts.sum() / max(counts[0], 1)
+        line = self.windows_per_token * counts.sum() / max(counts[0], 1)
         self.mean_context = max(1.0, min((radius + self._shape[1]) / 2 * (1 + look_ahead), line - 1))
         # A small corpus gets small blocks, so that it is shuffled and its rate falls smoothly.
         self.block = int(np.clip(counts.sum() // 64, 64, BLOCK))

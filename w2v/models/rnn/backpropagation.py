@@ -73,9 +73,9 @@ class RnnWorker(Worker):
     def step(self, words: Ids, real: Flags, state: Floats, masks: list[Floats], rate: float) -> Iterator[Tally]:
         """Learn to predict words[1:] from words[:-1] where `real`. `state` moves on.
 
-        The first turn finds the gradients, and trains the output rows as it goes. The second applies the rest.
+        The output rows learn as their gradients are found. The other weights wait until after the yield.
         """
-        network, width = self._network, self._network.width
+        model, network, width = self._model, self._network, self._network.width
         states = self._forward(words[:-1], state, masks[0])
         state[:] = states[-1]
         kept = slice(None) if real.all() else np.flatnonzero(real)
@@ -97,11 +97,13 @@ class RnnWorker(Worker):
         yield Tally(-float(logs.sum(dtype=np.float64)), len(targets))
 
         input_rate = rate * INPUT_RATE / network.gain
-        core.add_rows(network.weights["input"], words[:-1].ravel(), errors, input_rate, self._model.energy["input"])
+        core.add_rows(
+            network.weights["input"], words[:-1].ravel(), errors, input_rate, model.input_shares, model.energy["input"]
+        )
         dense_rate = rate * DENSE_RATE * min(1, WIDE / network.hidden)
         for name, scale in (("classes", 1), ("recurrent", 1 / network.gain)):
-            core.adam(network.weights[name], self.gradients[name], self._model.moments[name], dense_rate * scale, DECAY)
-        yield Tally()
+            own_rate = dense_rate * scale * model.dense_shares[name]
+            core.adam(network.weights[name], self.gradients[name], model.moments[name], own_rate, DECAY)
 
     def _backward(self, words: Ids, states: Floats, errors: Floats) -> None:
         """Turn the errors of the states into those of their inputs, and find W's gradient."""

@@ -15,12 +15,18 @@ from w2v.models.rnn.backpropagation import RnnWorker
 from w2v.models.rnn.network import UNKNOWN, Network
 from w2v.models.rnn.scoring import stream_logs
 from w2v.models.schedule import Job
+from w2v.models.staleness import Staleness
 from w2v.settings import RnnSettings
 
 BATCH = 1024  # tokens in a step
 AVERAGINGS = 16  # in an epoch
 MEMORY = 0.85  # of the average, at each of those
 SLOW_GAIN, LAST_GAIN = 0.01, 0.002  # in validation loss: to halve the rate, and to stop
+# For w2v/models/staleness.py. Adam and Adagrad size their own steps, so the pulls are measured, at the default rate.
+ROUNDS = 2000
+USUAL_EPOCHS = 10  # validation is likely to end a longer run early
+DENSE_PULLS = {"recurrent": 0.3, "classes": 0.1}  # in a step
+INPUT_PULL = 0.03  # for each use of a word
 
 
 def frequency_classes(counts: Doubles) -> Ids:
@@ -59,8 +65,15 @@ class RnnLearner(Learner):
         n_classes = n_words if settings.softmax == "full" else math.isqrt(n_words)
         self.blocks_per_job = max(2, min(BATCH, length // 256) // settings.bptt)  # the streams
         batch = self.blocks_per_job * settings.bptt
+        run = length * min(settings.epochs, USUAL_EPOCHS)
+        staleness = Staleness.bounded(
+            run=run, threads=settings.thread_count, shortest=batch, longest=batch, rounds=ROUNDS
+        )
+        self.threads, counts, haste = staleness.threads, corpus.vocabulary.counts, self.rate / RnnSettings().rate
+        self.dense_shares = {name: float(staleness.shares(haste * pull / batch)) for name, pull in DENSE_PULLS.items()}
+        self.input_shares = staleness.shares(haste * INPUT_PULL * counts / counts.sum())
         per_thread = batch * (n_classes + 12 * width)
-        needed = 6 * width * (n_words + width + n_classes) + settings.thread_count * per_thread
+        needed = 6 * width * (n_words + width + n_classes) + self.threads * per_thread
         require_memory(4 * needed, f"training {n_words:,} words at --hidden {settings.hidden:,}")
         steps = 2e10 / (6 * batch * width * (width + 2 * n_classes))  # a job takes a fifth of a second at most
         self.block = settings.bptt * int(np.clip(min(steps, length / batch / 32), 1, 16))
