@@ -14,21 +14,24 @@ from w2v.machine import blas_threads
 from w2v.models.learner import Learner, Tally, Worker, uniform_matrix
 from w2v.models.sampling import WindowSampler, noise_distribution
 from w2v.models.schedule import Job
-from w2v.models.staleness import MIN_WINDOWS, Staleness
+from w2v.models.staleness import MIN_ROUNDS, Staleness
 from w2v.models.word2vec import initial_vectors, require_matrices
 from w2v.settings import TrainSettings
 
+MIN_BATCH = 64  # windows, as far as many threads may shrink a batch
 DENSE_RATE = 0.005  # of the learning rate, for CW's network, which every window updates
 # The loss's curvature along a row, for each update of it (see w2v/models/staleness.py).
 SOFTMAX_CURVATURE = 1.0  # a softmax's slopes sum to 1 at most, against rows of length 1
-CW_CURVATURE = 0.25
-CW_DENSE_CURVATURE = 1.0
+CW_CURVATURE = 0.06  # measured, like the next: a hinge has no curvature to derive them from
+CW_DENSE_CURVATURE = 0.1
+CW_ROUNDS = 15_000  # every window moves the whole network, so it bears less delay than rows do
 
 
 class BatchedLearner(Learner):
     """Learns from batches of windows. A window is a row of ids with the centre in the middle, and 0 for none."""
 
     uses_blas = True
+    rounds = MIN_ROUNDS
 
     def __init__(self, corpus: Corpus, settings: TrainSettings, *, batch: int, operations: float, fixed: bool) -> None:
         self.corpus, self.settings, self.rate = corpus, settings, settings.rate
@@ -37,8 +40,9 @@ class BatchedLearner(Learner):
         self.staleness = Staleness.bounded(
             run=len(corpus.ids) * settings.epochs,
             threads=settings.thread_count,
-            shortest=min(batch, MIN_WINDOWS) / density,
+            shortest=min(batch, MIN_BATCH) / density,
             longest=batch / density,
+            rounds=self.rounds,
         )
         self.threads, self.batch = self.staleness.threads, round(self.staleness.interval * density)
         self.block, self.blocks_per_job = self.sampler.size_jobs(operations, self.threads)
@@ -131,6 +135,7 @@ class CollobertWeston(BatchedLearner):
     """
 
     untrained_loss = 1.0
+    rounds = CW_ROUNDS
 
     def __init__(self, corpus: Corpus, settings: TrainSettings) -> None:
         n_words, hidden, slots = len(corpus.vocabulary), settings.hidden, 2 * settings.window + 1

@@ -18,7 +18,7 @@ def _centroids(matrix: Floats, labels: Longs, count: int) -> Floats:
     sums, rows = aligned_zeros(count, size), aligned_zeros(parts[0].stop, size)
     for part in parts:
         rows[: part.stop - part.start, :size] = matrix[part]
-        core.add_rows(sums, labels[part].astype(np.int32), rows, 1)
+        core.add_rows(sums, labels[part].astype(np.int32), rows, 1, np.ones(count, np.float32))
     return unit(sums[:, :size])
 
 
