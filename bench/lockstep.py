@@ -86,7 +86,8 @@ def settings(large: Path | None) -> Iterator[Setting]:
     yield Setting("Collobert-Weston", reference, "--model cw --size 48")
     text, valid = (inputs.unpacked(f"wikitext-2/{part}.txt") for part in ("train", "valid"))
     yield Setting("RNN, WikiText-2", text, f"--valid {valid}", perplexity, "rnnlm train")
-    yield Setting("RNN, reference corpus", reference, "--max-vocab 10000 --hidden 63", perplexity, "rnnlm train")
+    small = "--max-vocab 5000 --hidden 47 --iter 4"
+    yield Setting("RNN, reference corpus", reference, small, perplexity, "rnnlm train")
 
 
 def run(setting: Setting, threads: int, seed: int) -> None:
