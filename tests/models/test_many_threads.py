@@ -70,7 +70,7 @@ def test_real_text(shared, real_text, options, floor, threads):
 @pytest.mark.parametrize(
     ("command", "measure"),
     [
-        (["train", "--softmax", "-cbow", 0, "--max-vocab", 200], "loss"),
+        (["train", "--softmax", "-cbow", 0, "--max-vocab", 200, "-size", 16, "-sample", 0], "loss"),
         (["train", "--model", "cw", "-window", 2, "-size", 16], "loss"),
         (["rnnlm", "train", "--hidden", 15, "--max-vocab", 200], "valid_perplexity"),
     ],
