@@ -4,6 +4,7 @@ W2V_CHECKED=1 turns on bounds checks and the address and undefined-behaviour san
 """
 
 import os
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -18,6 +19,10 @@ AVX2 = ["-mavx2", "-mfma", "-mbmi2", "-mprfchw"]
 VARIANTS = {"baseline": []}
 if sysconfig.get_platform().endswith("x86_64"):
     VARIANTS |= {"avx2": AVX2, "avx512": [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512vl", "-mavx512bw"]}
+if sys.platform == "darwin":  # std::to_chars for floats came with 13.3
+    target = os.environ.get("MACOSX_DEPLOYMENT_TARGET") or sysconfig.get_config_var("MACOSX_DEPLOYMENT_TARGET") or "0"
+    if [int(part) for part in str(target).split(".")] < [13, 3]:
+        os.environ["MACOSX_DEPLOYMENT_TARGET"] = "13.3"
 
 
 def extension(name: str, source: Path, flags: list[str], language: str | None = None) -> Extension:

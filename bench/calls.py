@@ -131,7 +131,7 @@ def sklearn_ppmi(corpus: str, output: str, size: str) -> None:
     from w2v.settings import TrainSettings
 
     settings = TrainSettings(model="ppmi")
-    text = Training(corpus, settings, Team(), size_given=False).read()
+    text = Training(corpus, {"model": "ppmi"}, Team()).read()
     left, values, _ = randomized_svd(
         ppmi_matrix(text, settings), int(size), n_iter=5, random_state=1
     )  # as TruncatedSVD

@@ -61,12 +61,6 @@ def relined(source: Path, length: int) -> Path:
     return _made(f"{source.stem}-lines-{length}.txt", lines)
 
 
-def german_men() -> Path:
-    """Give the German words and the scores of German MEN."""
-    rows = (SHARED / "sets/german/MEN_dataset_de_full.tsv").read_bytes().splitlines()[1:]
-    return _made("german-men.tsv", lambda: (b"\t".join(row.split(b"\t")[2:5]) + b"\n" for row in rows))
-
-
 def baskets() -> Path:
     """Give 8,000 baskets of 10 items. Half of a basket's items come from one of 20 groups, which is `item // 100`."""
     random, shape = np.random.default_rng(0), (8000, 10)

@@ -34,7 +34,8 @@ def german(vectors: Path, _log: str) -> list[float]:
     """Score the German syntactic analogies and MEN."""
     sets = inputs.SHARED / "sets/german"
     analogies = w2v.evaluate(w2v.load(vectors), sets / "syntactic.questions", limit=30_000)[-1]["score"]
-    return [100 * analogies, w2v.evaluate(w2v.load(vectors), inputs.german_men())[0]["score"]]
+    men = w2v.evaluate(w2v.load(vectors), sets / "MEN_dataset_de_full.tsv", columns="g1,g2,score")[0]["score"]
+    return [100 * analogies, men]
 
 
 def basket_purity(vectors: w2v.Vectors) -> float:

@@ -13,7 +13,6 @@ import w2v
 from w2v.cli.reporting import Reporter
 from w2v.evaluation.report import Evaluation, Record, main_scores
 from w2v.models.rnn.training import train_rnn
-from w2v.settings import RnnSettings
 
 OUT = Path("out/reproduce")
 MSR_SECTIONS = ("adjectives", "nouns", "verbs", "all")
@@ -45,7 +44,7 @@ def _trained(name: str, corpus: str, rnn_seconds: float) -> tuple[w2v.Vectors, f
         click.echo(f"Training {name}", err=True)
         started = time.perf_counter()
         if name.startswith("RNN"):
-            train_rnn(corpus, RnnSettings(output=path, progress=Reporter({}), **options))
+            train_rnn(corpus, output=path, progress=Reporter({}), **options)
         else:
             w2v.train(corpus, output=path, **options)
         note.write_text(json.dumps({"key": key, "seconds": time.perf_counter() - started}))

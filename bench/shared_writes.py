@@ -48,7 +48,7 @@ def writes_per_word(model: Word2Vec) -> tuple[float, float]:
 
 
 def _table() -> Iterator[str]:
-    corpus = Training(inputs.reference(), TrainSettings(), Team(), False).read()
+    corpus = Training(inputs.reference(), {}, Team()).read()
     yield "| Setting | No copies | " + " | ".join(map(str, THREADS)) + " |"
     yield "|---|" + "--:|" * (1 + len(THREADS))
     for name, options in SETTINGS.items():

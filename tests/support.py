@@ -9,7 +9,7 @@ import numpy as np
 
 from w2v.arrays import unit
 from w2v.corpus.corpus import Scan
-from w2v.corpus.sources import Source, list_files
+from w2v.corpus.sources import Listing
 from w2v.corpus.vocabulary import select
 from w2v.settings import TextSettings
 
@@ -42,7 +42,7 @@ def write(name, content):
 
 
 def read_corpus(paths, min_count=1, **options):
-    scan = Scan("corpus", TextSettings(**options)).read([Source(path) for path in list_files(paths)])
+    scan = Scan("corpus", TextSettings(**options)).read(Listing.of(paths).sources)
     return scan.keeping(select(scan.table, min_count, None, "corpus"))
 
 

@@ -29,11 +29,15 @@ def _cgroup_limits(controller: str, *names: str) -> Iterator[list[int]]:
                         yield [int(field) for name in names for field in (home / name).read_text().split()]
 
 
+def affinity() -> set[int]:
+    """Give the numbers of the cores that this process may run on."""
+    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
+
+
 def cores() -> int:
     """Count the cores that affinity and the cgroup quota leave to this process."""
-    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     quotas = [*_cgroup_limits("", "cpu.max"), *_cgroup_limits("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")]
-    return min([count] + [math.ceil(quota / period) for quota, period in quotas if quota > 0])
+    return min([len(affinity())] + [math.ceil(quota / period) for quota, period in quotas if quota > 0])
 
 
 def memory() -> int:

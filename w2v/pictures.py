@@ -11,8 +11,8 @@ import numpy as np
 
 from w2v.arrays import Doubles, unit
 from w2v.errors import UsageError, missing_extra
+from w2v.files.escapes import printable
 from w2v.files.paths import StrPath, shown, suffixes
-from w2v.files.reading import printable
 from w2v.files.writing import check_outputs, write_output
 from w2v.vectors.vectors import Vectors
 

@@ -1,7 +1,7 @@
 """Every option of the jobs that read a corpus, with its default and its range. Imports nothing heavy."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any, Literal, get_args, get_origin
@@ -96,7 +96,7 @@ class PhraseSettings(TextSettings):
 # What may change between a checkpoint and its resumption, since it does not shape the weights.
 _INCIDENTAL = {
     *("temp_dir", "threads", "progress", "output", "checkpoint", "checkpoint_every", "format", "classes"),
-    *("save_vocab", "read_vocab", "init", "eval", "mpi", "preset", "vectors", "center", "valid", "encoding"),
+    *("save_vocab", "read_vocab", "init", "eval", "mpi", "vectors", "center", "valid", "encoding"),
 }
 
 
@@ -189,21 +189,24 @@ class TrainSettings(RunSettings):
         return super().essentials() | {"alpha": float(self.rate)}
 
     @classmethod
-    def of(cls, **given: Any) -> "TrainSettings":
-        """Fill in the preset's values, and refuse an option that would be ignored."""
-        settings = cls(**given)
+    def of(cls, stored: Mapping[str, Any] = {}, /, **given: Any) -> "TrainSettings":
+        """Fill in a model's `stored` settings and then the preset's, and refuse an option that would be ignored."""
+        chosen = {**stored, **given}
+        settings = cls(**chosen)
         taken = _OPTIONS_OF[settings.model]
         for name in given:
             if name not in taken and any(name in options for options in _OPTIONS_OF.values()):
                 raise UsageError(f"--model {settings.model} does not take {flag(name)}")
         if settings.preset is not None:
-            settings = replace(settings, **settings._preset_values() | given)
+            settings = replace(settings, **settings.preset_values() | chosen)
+        if settings.read_vocab and "min_count" not in chosen:
+            settings = replace(settings, min_count=0)
         if settings.model == "hlbl" or settings.softmax:
             settings = replace(settings, hs=settings.hs or not settings.softmax, negative=given.get("negative", 0))
         settings._check_combination(given)
         return settings
 
-    def _preset_values(self) -> dict[str, Any]:
+    def preset_values(self) -> dict[str, Any]:
         """Give the preset's options, less those that the chosen objective cannot take."""
         if (self.preset, self.model) not in _PRESETS:
             raise UsageError(f"--preset must be fast or best, not {self.preset!r}")

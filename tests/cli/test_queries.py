@@ -78,7 +78,12 @@ def test_a_variant_is_used_and_named(run, typed, used):
 def test_an_unknown_word(run, fails):
     assert "unknown word 'quen'; did you mean 'queen'?" in fails("similarity", "v", "quen")
     result = run("similarity", "v", "-n", 1, stdin="\ufeffman\r\nquen\r\n\r\nwoman queen\r\nEXIT\r\nking\r\n", status=1)
-    assert result.rows == [["man", "king", "0.707107"], ["woman queen", "queen", "0.707107"]]
+    assert result.rows == [
+        ["man", "king", "0.707107"],
+        ["woman queen", "queen", "0.707107"],
+        ["king", "man", "0.707107"],
+    ]
+    assert "unknown word 'EXIT'" in result.err
     with pytest.raises(w2v.UnknownWordError):
         w2v.load("v").nearest("quen")
 

@@ -90,7 +90,7 @@ def test_version_names_the_kernel():
         )
 
     assert version("baseline").stdout == f"w2v {w2v.__version__} (baseline kernel)\n"
-    assert version("neon9").stderr.startswith("w2v: error: W2V_KERNEL=neon9: this CPU can run baseline")
+    assert version("neon9").stderr.startswith("w2v: error: W2V_KERNEL=neon9: this build and CPU can run baseline")
 
 
 def test_help_and_a_query_import_only_what_they_use(planted_vectors):

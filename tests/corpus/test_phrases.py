@@ -9,6 +9,7 @@ from support import read_corpus, write
 
 from w2v.corpus.pairs import count_pairs
 from w2v.corpus.phrases import join_phrases
+from w2v.corpus.sources import Listing
 from w2v.corpus.stream import IdStream
 from w2v.settings import PhraseSettings
 
@@ -43,7 +44,7 @@ def test_passes_follow_the_rule(monkeypatch, lines, min_count, thresholds):
     with monkeypatch.context() as patch:
         patch.setattr(IdStream, "blocks", lambda stream, size=0: blocks(stream, 5))
         write("in.txt", "".join(" ".join(line) + "\n" for line in lines))
-        join_phrases("in.txt", "out.txt", PhraseSettings(min_count=min_count, thresholds=thresholds))
+        join_phrases(Listing.of("in.txt"), "out.txt", PhraseSettings(min_count=min_count, thresholds=thresholds))
     for threshold in thresholds:
         lines = list(plain_pass(lines, min_count, threshold))
     assert Path("out.txt").read_text() == "".join("".join(f" {word}" for word in line) + "\n" for line in lines)

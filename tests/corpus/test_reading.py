@@ -82,7 +82,7 @@ def test_another_encoding(run, fails):
 
 
 def test_a_binary_file_is_refused(fails):
-    assert "corpus.txt: character 4 is a NUL" in fails(*COUNT, write("corpus.txt", b"abc\0def"))
+    assert "corpus.txt: not text: it starts b'abc\\x00def'" in fails(*COUNT, write("corpus.txt", b"abc\0def"))
 
 
 def test_long_tokens_are_kept_whole_or_skipped_and_reported():
@@ -119,5 +119,7 @@ def test_the_vocabulary_file_is_the_c_tools(run, shared):
 def test_read_vocab_sorts_filters_and_drives_training(run, fails, planted):
     write("vocab.txt", "cat1 7\r\ncat2 90\r\nrare 1\r\nunseen 8\r\n")
     run("train", planted, "-read-vocab", "vocab.txt", "-o", "out.txt", "-sample", 0)
-    assert w2v.load("out.txt").words == ["</s>", "cat2", "unseen", "cat1"]
+    assert w2v.load("out.txt").words == ["</s>", "cat2", "unseen", "cat1", "rare"]
+    run("train", planted, "-read-vocab", "vocab.txt", "-o", "out.txt", "-min-count", 8)
+    assert w2v.load("out.txt").words == ["</s>", "cat2", "unseen"]
     assert "line 2" in fails("train", planted, "-read-vocab", write("bad.txt", "a 5\nb\n"), "-o", "out.txt")

@@ -5,7 +5,6 @@ from support import write
 
 from w2v.evaluation.set_files import SetReader
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*for a title")
 PAIRS = "cat dog 7.5\ncafé tea 6.25\n1990 sun -1\n"
 QUESTIONS = ": one\na b c d\ne f g h\n: two words\ni j k l\n"
 
@@ -112,7 +111,8 @@ def test_a_hashtag_is_a_word():
 
 def test_several_numeric_columns(fails, planted_vectors):
     content = "a,b,mean,sd\ncat,dog,7,1\nsun,sky,5,2\n"
-    assert "3 (mean), 4 (sd); choose one with --column" in fails("evaluate", planted_vectors, write("set.csv", content))
+    line = fails("evaluate", planted_vectors, write("set.csv", content))
+    assert "--columns A,B,SCORE" in line and "3 ('mean'), 4 ('sd')" in line
     assert (
         read(content, column="SD").pairs
         == read(content, column="4").pairs

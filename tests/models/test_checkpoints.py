@@ -16,7 +16,7 @@ from w2v.models.rnn.network import Network
 from w2v.models.rnn.training import train_rnn
 from w2v.models.rnn.using import perplexity
 from w2v.progress import Progress
-from w2v.settings import RnnSettings, TextSettings
+from w2v.settings import TextSettings
 
 STORED = ROOT / "tests/stored"
 
@@ -75,10 +75,10 @@ def test_a_signal_in_mid_epoch_resumes_exactly(monkeypatch, planted, options):
 
 def test_the_rnn_resumes_exactly(planted):
     options = {"hidden": 16, "epochs": 3, "threads": 1}
-    train_rnn(planted, RnnSettings(output="unbroken", **options))
+    train_rnn(planted, output="unbroken", **options)
     with pytest.raises(KeyboardInterrupt):
-        train_rnn(planted, RnnSettings(checkpoint="ck", progress=StopAfter(1), **options))
-    train_rnn(planted, RnnSettings(output="resumed", checkpoint="ck", **options))
+        train_rnn(planted, checkpoint="ck", progress=StopAfter(1), **options)
+    train_rnn(planted, output="resumed", checkpoint="ck", **options)
     assert Path("resumed").read_bytes() == Path("unbroken").read_bytes()
 
 

@@ -54,7 +54,7 @@ def test_one_rank_trains_as_one_process(run, planted):
 def test_an_error_on_one_rank_ends_the_job(planted):
     write("out.bin", "old")
     done = finished(mpirun(3, planted, write("bad.txt", b"x y\0")))
-    assert done.returncode and "bad.txt: character 4 is a NUL" in done.stderr and "Traceback" not in done.stderr
+    assert done.returncode and "bad.txt: not text" in done.stderr and "Traceback" not in done.stderr
     assert Path("out.bin").read_text() == "old"
 
 

@@ -184,6 +184,7 @@ def test_lsa_splits_long_lines_and_weights_by_entropy():
 @pytest.mark.parametrize("model", ["lsa", "ppmi"])
 def test_the_sparse_svd_agrees_with_the_dense_one(monkeypatch, planted, model):
     dense = w2v.train(planted, model=model, size=6, singular_power=1).matrix
-    monkeypatch.setattr(counting, "DENSE_CELLS", 0)
+    monkeypatch.setattr(counting, "FEW_WORDS", 0)
+    monkeypatch.setattr(counting, "BAND_ENTRIES", 1)
     sparse = w2v.train(planted, model=model, size=6, singular_power=1).matrix
     assert np.linalg.norm(sparse @ sparse.T - dense @ dense.T) < 0.02 * np.linalg.norm(dense @ dense.T)

@@ -188,7 +188,7 @@ def test_other_tools_files(shared):
 
 
 def test_convert_keeps_listed_words_and_normalises(run):
-    write("words.txt", "\ufeffis\u00a0it\r\n\r\nthe 12\r\nabsent\r\n")
+    write("words.txt", "\ufeffis\u00a0it\r\n\r\nThe\r\nabsent\r\n")
     result = run("convert", write("v.txt", TEXT), "out.npy", "--words", "words.txt", "--normalize")
     assert "1 listed word, such as 'absent'" in result.err
     assert Path("out.words.txt").read_text() == "the\nis\u00a0it\n"

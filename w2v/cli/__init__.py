@@ -38,13 +38,11 @@ class _Commands(Group):
         """Catch the two endings that Click would turn into status 1."""
         try:
             super().invoke(ctx)
-            sys.stdout.flush()
         except BrokenPipeError:
-            _discard_output()
             ctx.exit(128 + signal.SIGPIPE)
         except Stopped as stop:
             _say(str(stop))
-            _discard_output()
+            _discard(1)
             ctx.exit(stop.status)
 
 
@@ -77,8 +75,15 @@ def w2v() -> None:
     """
 
 
-def _discard_output() -> None:
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+def _discard(descriptor: int) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+
+
+def _fill_closed_streams() -> None:
+    """Keep files from taking a closed stream's number. Each stand-in faces the wrong way, so using it is an error."""
+    for name, access, mode in (("stdin", os.O_WRONLY, "r"), ("stdout", os.O_RDONLY, "w"), ("stderr", os.O_RDONLY, "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode))
 
 
 def _say(message: str) -> None:
@@ -115,8 +120,7 @@ def run(arguments: list[str] | None = None) -> int:
         _say(f"error: out of memory. {error}".strip())
         return 1
     except OSError as error:
-        _say(f"error: {error.filename or 'standard output'}: {error.strerror}")
-        _discard_output()
+        _say(f"error: {error}")
         return 1
 
 
@@ -127,7 +131,13 @@ def main() -> None:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)
     gc.set_threshold(1 << 20)  # words and answers make many objects and no cycles
+    _fill_closed_streams()
     status = run()
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # which has been dealt with, and the interpreter would meet again as it ends
+            _discard(stream.fileno())
     if status > 128 and work_was_left_behind():
         os._exit(status)
     gc.freeze()  # or the interpreter visits them all again as it ends

@@ -2,7 +2,6 @@
 
 import math
 import os
-import stat
 from typing import TYPE_CHECKING, Any, get_args
 
 import click
@@ -49,24 +48,30 @@ def _parse_gates(_ctx: click.Context, _param: click.Parameter, values: tuple[str
     return gates
 
 
-def _sets_and_limit(sets: tuple[str, ...], limit: int | None, vectors: str) -> tuple[list[str], int | None]:
-    """Accept compute-accuracy's line too: VECTORS [LIMIT] < QUESTIONS, where a LIMIT of 0 is none."""
+def _sets_and_limit(sets: tuple[str, ...], limit: int | None) -> tuple[list[str], int | None]:
+    """Accept compute-accuracy's line too: VECTORS LIMIT < QUESTIONS, where a LIMIT of 0 is none."""
     if len(sets) == 1 and sets[0].isdecimal() and not os.path.exists(sets[0]):
         return ["-"], agreed(("--limit", limit), (f"the limit {sets[0]}", int(sets[0]) or None))
-    if not sets and vectors != "-" and stat.S_ISREG((status := os.fstat(0)).st_mode) and status.st_size:
-        return ["-"], limit
     return list(sets), limit
 
 
+def _shortfall(record: "Record", minimum: float) -> str | None:
+    """Say why a set fails its gate. Skipped items count as 0 here, or a sliver of the set could pass for it."""
+    score, covered, total = record["score"], record["covered"], record["total"]
+    if score is None:
+        return f"{record['set']} has no score"
+    if score < minimum:
+        return f"{record['set']} scores {score:.4f}, below {minimum:g}"
+    if record["unknown"] == "skip" and (overall := score * covered / total) < minimum:
+        return (
+            f"{record['set']} scores {score:.4f} on {covered:,} of {total:,} items, so {overall:.4f}, below {minimum:g}"
+        )
+    return None
+
+
 def _enforce(gates: list[tuple[str, float]], scores: list["Record"]) -> None:
-    failures = [
-        f"{record['set']} "
-        + ("has no score" if record["score"] is None else f"scores {record['score']:.4f}, below {minimum:g}")
-        for name, minimum in gates
-        for record in scores
-        if name in ("", record["set"]) and (record["score"] is None or record["score"] < minimum)
-    ]
-    if failures:
+    gated = (_shortfall(record, least) for name, least in gates for record in scores if name in ("", record["set"]))
+    if failures := list(filter(None, gated)):
         raise W2VError("--min-score: " + "; ".join(failures))
 
 
@@ -90,6 +95,7 @@ def _enforce(gates: list[tuple[str, float]], scores: list["Record"]) -> None:
     "--compare", type=PATH, multiple=True, metavar="OTHER", help="Score these vectors too, on the items that all cover."
 )
 @click.option("--task", type=click.Choice(get_args(TaskName)), help="What your sets are for.  [default: by layout]")
+@click.option("--columns", metavar="A,B,SCORE", help="The columns to read, by name or number.")
 @click.option("--column", metavar="NAME|N", help="The column of scores, where there are several.")
 @click.option(
     "--prototypes", type=PATH, metavar="FILE", help="For preference: rows of verb, role, noun, count; or CoNLL-U."
@@ -102,7 +108,7 @@ def _enforce(gates: list[tuple[str, float]], scores: list["Record"]) -> None:
     multiple=True,
     callback=_parse_gates,
     metavar="[SET=]X",
-    help="Fail if a set's score is below this fraction.",
+    help="Fail if a set's score, times the share that is covered, is below this.",
 )
 @click.option("--plot", type=PATH, metavar="FILE", help="Draw the scores, as .png or .svg.")
 @json_option
@@ -134,7 +140,7 @@ def evaluate(
     from w2v.cli import scores
     from w2v.evaluation.report import Evaluation, main_scores
 
-    sources, options["limit"] = _sets_and_limit(sets, options["limit"], vectors)
+    sources, options["limit"] = _sets_and_limit(sets, options["limit"])
     if plot:
         from w2v import pictures
 

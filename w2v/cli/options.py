@@ -57,7 +57,10 @@ encoding_option = click.option(
 )
 threads_option = click.option("--threads", "-threads", type=int, metavar="N", help="[default: the cores available]")
 temp_dir_option = click.option(
-    "--temp-dir", type=PATH, metavar="FOLDER", help="Where to spool the text, at 4 bytes a token.  [default: $TMPDIR]"
+    "--temp-dir",
+    type=PATH,
+    metavar="FOLDER",
+    help="Where to spool the text, at 4 bytes a token.  [default: $TMPDIR, or /var/tmp]",
 )
 text_options = bundle(
     click.option("--lowercase", is_flag=True, help="Turn the text to lower case."),

@@ -57,15 +57,17 @@ def phrase(
     from w2v.cli.printing import tab_separated, write_table
     from w2v.cli.reporting import Reporter
     from w2v.corpus.phrases import join_phrases
-    from w2v.corpus.sources import list_files
+    from w2v.corpus.sources import Listing
+    from w2v.files.paths import check_suffix
     from w2v.files.reading import to_bytes
     from w2v.files.writing import check_outputs, write_output
 
     if passes and passes < len(thresholds):
         raise click.UsageError(f"--passes {passes} and {len(thresholds)} thresholds disagree")
     thresholds += thresholds[-1:] * ((passes or 0) - len(thresholds))
-    files, output, options = list_files(corpus_paths(corpus, train)), options.pop("output"), given(options)
-    check_outputs([output, table], files)
+    files, output, options = Listing.of(corpus_paths(corpus, train)), options.pop("output"), given(options)
+    check_suffix(table, "tab-separated rows", ".tsv")
+    check_outputs([output, table], files.inputs)
     with Reporter(options) as progress:
         found = join_phrases(files, output, PhraseSettings(thresholds=thresholds, progress=progress, **options))
     rows = ((text, str(count), f"{score:.1f}", str(number)) for text, count, score, number in found)

@@ -4,9 +4,12 @@ import json
 import sys
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from w2v.files.reading import printable, to_bytes
+from w2v.files.escapes import as_cell, printable
+from w2v.files.paths import blaming
+from w2v.files.reading import to_bytes
 
 
 def on_terminal() -> bool:
@@ -15,15 +18,18 @@ def on_terminal() -> bool:
 
 
 def say(message: str) -> None:
-    """Write one line to standard error, in place of any progress bar."""
-    sys.stderr.write("\r\033[K" * sys.stderr.isatty() + printable(message) + "\n")
-    sys.stderr.flush()
+    """Write one line to standard error, in place of any progress bar. No job fails for want of its log."""
+    with suppress(OSError):
+        sys.stderr.write("\r\033[K" * sys.stderr.isatty() + printable(message) + "\n")
+        sys.stderr.flush()
 
 
 def write_lines(lines: Iterable[str]) -> None:
     """Write lines as UTF-8, and flush, since a program at the other end may be waiting."""
-    sys.stdout.buffer.write(to_bytes("\n".join([*lines, ""])))
-    sys.stdout.buffer.flush()
+    data = to_bytes("\n".join([*lines, ""]))
+    with blaming("-", "write"):
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
 
 
 def write_json(records: Iterable[Mapping[str, Any]]) -> None:
@@ -32,9 +38,8 @@ def write_json(records: Iterable[Mapping[str, Any]]) -> None:
 
 
 def tab_separated(rows: Iterable[Sequence[str]]) -> Iterable[str]:
-    """Join each row's cells. Control characters are escaped, and invalid bytes kept."""
-    for row in rows:
-        yield "\t".join(row if "".join(row).isprintable() else (printable(cell, keep_bytes=True) for cell in row))
+    """Join each row's cells, escaped."""
+    return ("\t".join(map(as_cell, row)) for row in rows)
 
 
 def _width(text: str) -> int:

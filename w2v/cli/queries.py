@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import TYPE_CHECKING
 
 import click
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 
 BATCH_ANSWERS = 1 << 18
 FEW_QUERIES = 100  # are answered straight from a large file
-END = "EXIT"  # as in the C tools
+END = "EXIT"  # at a prompt, as in the C tools
 
 query_options = bundle(
     vectors_argument,
@@ -40,7 +39,9 @@ def _typed_lines() -> Iterator[list[str]]:
         while True:
             if not sys.stdout.isatty():
                 click.echo("> ", nl=False, err=True)
-            yield [input("> " * sys.stdout.isatty())]
+            if (line := input("> " * sys.stdout.isatty())).strip() == END:
+                return
+            yield [line]
     click.echo(err=True)
 
 
@@ -48,6 +49,16 @@ def _piped_lines() -> Iterator[list[str]]:
     from w2v.files.reading import decode, read_blocks, split_lines
 
     return split_lines(decode(read_blocks("-"), "standard input"), "standard input")
+
+
+def _words(line: str, vectors: "Vectors") -> list[str]:
+    """Split a query, and read back the escapes of our own output. A known word with a bare backslash stays."""
+    words = re.findall(r"[^ \t]+", line)
+    if "\\" not in line:
+        return words
+    from w2v.files.escapes import from_cell
+
+    return [word if word in vectors and from_cell(word) not in vectors else from_cell(word) for word in words]
 
 
 @dataclass
@@ -84,9 +95,8 @@ class Session:
 
         complete, step = True, max(1, BATCH_ANSWERS // self.n)
         for number, lines in enumerate(blocks):
-            asked = list(takewhile([END].__ne__, map(re.compile(r"[^ \t]+").findall, lines)))
             queries, rows = [], []
-            for query in filter(None, asked):
+            for query in filter(None, (_words(line, vectors) for line in lines)):
                 try:
                     self.check(len(query))
                     rows.append(list(map(vectors.row, query)))
@@ -101,8 +111,6 @@ class Session:
                 self._print(
                     queries[start : start + step], self.answer(vectors, rows[start : start + step]), named=named
                 )
-            if len(asked) < len(lines):
-                break
         return complete
 
     def _print(self, queries: Sequence[Sequence[str]], answers: list[list["Neighbor"]], *, named: bool) -> None:

@@ -24,9 +24,9 @@ def questions(tagged: tuple[str, ...], output: str, seed: int, encoding: str | N
       w2v questions tagged.tsv -o syntax.txt
     """
     from w2v.cli.printing import say
-    from w2v.corpus.sources import list_files
+    from w2v.corpus.sources import Listing
     from w2v.evaluation.questions import write_questions
 
-    counts = write_questions(list_files(tagged), output, seed=seed, encoding=encoding)
+    counts = write_questions(Listing.of(tagged), output, seed=seed, encoding=encoding)
     if not quiet:
         say(f"Wrote {sum(counts.values()):,} questions")

@@ -8,6 +8,7 @@ from typing import Any, Self
 import click
 
 from w2v.cli.printing import say, write_json
+from w2v.errors import W2VError, warn
 from w2v.progress import Progress
 
 LOG_INTERVAL = 30  # seconds
@@ -77,4 +78,8 @@ class Reporter(Progress):
         if self._level:
             say(", ".join(parts))
         if self._as_json:
-            write_json([record])
+            try:
+                write_json([record])
+            except (W2VError, BrokenPipeError):
+                self._as_json = False
+                warn("standard output takes no more records; the training goes on")

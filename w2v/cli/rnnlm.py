@@ -70,7 +70,7 @@ def train(corpus: tuple[str, ...], train: tuple[str, ...], **options: Any) -> No
 
     options = given(options)
     with Reporter(options) as progress:
-        train_rnn(corpus_paths(corpus, train), RnnSettings(progress=progress, **options))
+        train_rnn(corpus_paths(corpus, train), progress=progress, **options)
 
 
 @rnnlm.command()
@@ -118,25 +118,30 @@ def score(model: str, file: str, as_json: bool, nbest: bool, per_word: bool, pen
 
     Each line is scored alone, with its </s>, as it arrives. FILE defaults to standard input.
     """
-    from w2v.cli.printing import tab_separated, write_json, write_lines
+    from w2v.cli.printing import say, tab_separated, write_json, write_lines
     from w2v.models.rnn.network import Network
     from w2v.models.rnn.using import ScoredLine, score_lines
 
     def record(line: ScoredLine) -> dict[str, Any]:
         words = {"words": line.tokens, "scores": line.logs.round(6).tolist()} if per_word else {}
-        return ({"id": line.label} if nbest else {}) | {"log10_probability": round(line.logs.sum(), 6)} | words
+        total = {"log10_probability": round(line.logs.sum(), 6), "unknown": line.unknown}
+        return ({"id": line.label} if nbest else {}) | total | words
 
     def row(line: ScoredLine) -> list[str]:
         pairs = zip(line.tokens, line.logs, strict=True) if per_word else ()
         words = [cell for token, log in pairs for cell in (token, f"{log:.6f}")]
         return [line.label] * nbest + [f"{line.logs.sum():.6f}", *words]
 
-    settings = TextSettings(**options)
+    settings, unknown, words = TextSettings(**options), 0, 0
     for lines in score_lines(Network.load(model), file, settings, labelled=nbest, penalty=penalty):
+        unknown += sum(line.unknown for line in lines)
+        words += sum(len(line.tokens) - 1 for line in lines)
         if as_json:
             write_json(map(record, lines))
         else:
             write_lines(tab_separated(map(row, lines)))
+    if unknown and not as_json:
+        say(f"{unknown:,} of {words:,} words were unknown; --json counts them for each line")
 
 
 @rnnlm.command()
@@ -164,9 +169,10 @@ def score(model: str, file: str, as_json: bool, nbest: bool, per_word: bool, pen
 )
 def generate(model: str, lines: int, **options: Any) -> None:
     """Sample sentences from a model."""
-    from w2v.cli.printing import tab_separated, write_lines
+    from w2v.cli.printing import write_lines
+    from w2v.files.escapes import printable
     from w2v.models.rnn import using
     from w2v.models.rnn.network import Network
 
     for sentence in islice(using.generate(Network.load(model), **options), lines):
-        write_lines(tab_separated([[" ".join(sentence)]]))
+        write_lines([printable(" ".join(sentence), keep_bytes=True)])

@@ -34,7 +34,13 @@ option = partial(setting, TrainSettings)
 @option(
     "--alpha", "-alpha", type=float, help="Initial learning rate.  [default: 0.025 for skipgram, 0.1 for cw, else 0.05]"
 )
-@option("--sample", "-sample", help="Thin out words more frequent than this; 0 keeps all.")
+@click.option(
+    "--sample",
+    "-sample",
+    type=float,
+    metavar="X",
+    help="Thin out words more frequent than this; 0 keeps all.  [default: 0.001, or 1 / words if that is more]",
+)
 @option("--negative", "-negative", help="Noise words for each prediction; 0 for none.")
 @option(
     "--negatives-per",
@@ -58,8 +64,10 @@ option = partial(setting, TrainSettings)
 @click.option("-binary", "c_binary", type=ZERO_OR_ONE, metavar="0|1", help="The C tool's --text and --binary.")
 @click.option("--classes", "-classes", type=int, metavar="K", help="Write K word classes instead of vectors.")
 @click.option("--save-vocab", "-save-vocab", type=PATH, metavar="FILE", help="Write the words and their counts.")
-@click.option("--read-vocab", "-read-vocab", type=PATH, metavar="FILE", help="Use these words and counts.")
-@click.option("--init", type=PATH, metavar="MODEL", help="Go on from a checkpoint or vectors, adding new words.")
+@click.option(
+    "--read-vocab", "-read-vocab", type=PATH, metavar="FILE", help="Use these words and counts, however rare."
+)
+@click.option("--init", type=PATH, metavar="MODEL", help="Go on from vectors, or a checkpoint and its settings.")
 @click.option("--eval", type=PATH, multiple=True, metavar="SET", help="Score on this set after each epoch.")
 @click.option("--mpi", is_flag=True, help="Train across the ranks of mpirun or srun.")
 @run_options(TrainSettings)
@@ -86,7 +94,8 @@ def train(corpus: tuple[str, ...], train: tuple[str, ...], **options: Any) -> No
     if "hs" in options:
         options["hs"] = bool(options["hs"])
     with Reporter(options) as progress:
-        TrainSettings.of(**options)  # refuse wrong usage before NumPy loads
+        if not options.keys() & {"init", "checkpoint"}:  # which may supply settings
+            TrainSettings.of(**options)  # refuse wrong usage before NumPy loads
         from w2v.models import training
 
         (training.train if options.get("output") else training.count)(paths, progress=progress, **options)

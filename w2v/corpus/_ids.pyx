@@ -20,8 +20,12 @@ def renumber(int32_t[::1] ids, const int32_t[::1] mapping):
 
 def pair_keys(const int32_t[::1] ids, Py_ssize_t start, Py_ssize_t window, const uint8_t[::1] wanted):
     """Pair each wanted word from `start` on with the wanted words up to `window` before it in its line."""
-    cdef int64_t[::1] keys = np.empty((ids.shape[0] - start) * window + 1, np.int64)
-    cdef Py_ssize_t i, j, line_start = 0, count = 0
+    cdef Py_ssize_t i, j, line_start = 0, count = 0, in_line = 0, most = 0
+    with nogil:
+        for i in range(ids.shape[0]):
+            most += min(in_line, window) * (i >= start)
+            in_line = in_line + 1 if ids[i] else 0
+    cdef int64_t[::1] keys = np.empty(most + 1, np.int64)
     with nogil:
         for i in range(ids.shape[0]):
             if ids[i] == 0:

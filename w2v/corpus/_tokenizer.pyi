@@ -6,10 +6,13 @@ from numpy.typing import NDArray
 from w2v.arrays import Ids, Longs
 
 MAX_WORD_BYTES: int
+MAX_ENTRY_BYTES: int
 
 class WordTable:
     size: int
+    longest: int
     skipped: int
+    def __init__(self, longest: int = ...) -> None: ...
     @property
     def counts(self) -> Longs: ...
     def add(self, words: list[bytes]) -> Ids: ...

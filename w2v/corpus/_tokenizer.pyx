@@ -12,12 +12,12 @@ cdef extern from *:
     void prefetch "__builtin_prefetch"(const void*) noexcept nogil
 
 cdef enum:
-    LONGEST = 1000  # bytes in a word
     INLINE = 16  # a word up to this long is its own key
     STRETCH = 2048  # bytes whose words are looked up together, so that their cache misses overlap
     EMPTY = -1
 
-MAX_WORD_BYTES = LONGEST
+MAX_WORD_BYTES = 1000  # for a word to be trained
+MAX_ENTRY_BYTES = 0xFFFFFF  # for a word to be held at all
 
 cdef struct Key:
     uint64_t low, high
@@ -67,7 +67,8 @@ cdef class WordTable:
     """Distinct words, numbered as they first appear. Word 0 is `</s>`. For one thread at a time."""
 
     cdef readonly Py_ssize_t size
-    cdef readonly int64_t skipped  # words over MAX_WORD_BYTES
+    cdef readonly Py_ssize_t longest  # bytes in a word that `encode` keeps
+    cdef readonly int64_t skipped  # longer words
     cdef int64_t[:, ::1] entry_memory
     cdef Entry* entries
     cdef int32_t[::1] slots  # open addressing, at most half full
@@ -75,7 +76,8 @@ cdef class WordTable:
     cdef uint8_t[::1] text
     cdef Py_ssize_t text_used
 
-    def __init__(self):
+    def __init__(self, Py_ssize_t longest=MAX_WORD_BYTES):
+        self.longest = longest
         self.entry_memory = np.empty((0, 4), np.int64)
         self.text = np.empty(0, np.uint8)
         self.add([b"</s>"])
@@ -134,7 +136,7 @@ cdef class WordTable:
         cdef Py_ssize_t i
         cdef int32_t[::1] ids = np.empty(len(words), np.int32)
         for i, word in enumerate(words):
-            if len(word) > 0xFFFFFF:
+            if len(word) > MAX_ENTRY_BYTES:
                 raise W2VError(f"the word {word[:40]!r}... is longer than the limit of 16 MB")
             self.reserve(1, len(word) + 1)
             start = word
@@ -177,7 +179,7 @@ cdef class WordTable:
         for i in range(n_ends):
             end = position + ends[i]
             length = end - first
-            if length > LONGEST:
+            if length > self.longest:
                 self.skipped += 1
             elif length:
                 word = self.find(keys[i], slots[i], text + first, length)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from w2v.arrays import Longs
-from w2v.corpus._tokenizer import MAX_WORD_BYTES, WordTable
+from w2v.corpus._tokenizer import MAX_ENTRY_BYTES, MAX_WORD_BYTES, WordTable
 from w2v.corpus.sources import Source
 from w2v.corpus.stream import IdStream
 from w2v.corpus.text import TextReader
@@ -37,17 +37,26 @@ class Scan:
     """A corpus that has been read, in the table's ids, before a vocabulary is chosen.
 
     Past MAX_DISTINCT_WORDS the rarest words so far are forgotten: their occurrences become the word
-    `unknown` if there is one, and are dropped otherwise. With `prune` off that is an error.
+    `unknown` if there is one, and are dropped otherwise. A `lossless` scan keeps long tokens too, and
+    fails sooner than forget any.
     """
 
-    def __init__(self, name: str, settings: TextSettings, *, unknown: str | None = None, prune: bool = True) -> None:
+    def __init__(
+        self,
+        name: str,
+        settings: TextSettings,
+        *,
+        unknown: str | None = None,
+        lossless: bool = False,
+        drop_markers: bool = False,
+    ) -> None:
         self.name = name
-        self.table = WordTable()
+        self.table = WordTable(MAX_ENTRY_BYTES if lossless else MAX_WORD_BYTES)
         self.ids = IdStream(settings.temp_dir)
         self._progress = settings.progress
-        self._reader = TextReader(settings)
+        self._reader = TextReader(settings, drop_markers=drop_markers)
         self._unknown = None if unknown is None else int(number(self.table, [unknown])[0])
-        self._may_prune = prune
+        self._lossless = lossless
         self._pruned = 0
 
     def read(self, sources: Sequence[Source], *, spool: bool = True) -> "Scan":
@@ -55,13 +64,15 @@ class Scan:
 
         def encode(block: memoryview) -> int:
             ids = self.table.encode(block)
+            if self._lossless and self.table.skipped:
+                raise W2VError(f"{self.name}: a token is longer than the limit of {MAX_ENTRY_BYTES:,} bytes")
             if spool:
                 self.ids.append(ids)
             if self.table.size > MAX_DISTINCT_WORDS:
                 self._prune()
             return len(ids)
 
-        blocks = (block for source in sources for block in self._reader.whole_words(source))
+        blocks = (block for source in sources for block in self._reader.whole_words(source, self.table.longest))
         done = 0
         for count in parallel_map(encode, blocks, 1):
             done += count
@@ -77,7 +88,7 @@ class Scan:
         return self
 
     def _prune(self) -> None:
-        if not self._may_prune:
+        if self._lossless:
             raise W2VError(f"{self.name}: more distinct words than the limit of {MAX_DISTINCT_WORDS:,}")
         counts = self.table.counts
         wanted = counts > np.median(counts)

@@ -1,5 +1,8 @@
 """Counting the pairs of words that stand near each other, in memory that follows the distinct pairs."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 
 from w2v.arrays import Flags, Ids, Longs
@@ -10,21 +13,36 @@ from w2v.machine import parallel_map, require_memory
 BLOCK_PAIRS = 1 << 21  # sorted at a time by each thread
 
 
+def _spans(stream: IdStream, window: int) -> Iterator[tuple[int, int, int]]:
+    """Cut the stream after about BLOCK_PAIRS pairs. Give each start, stop, and reach back from the start."""
+    offset = in_line = 0
+    for ids in stream.blocks(BLOCK_PAIRS):
+        if window == 1:
+            yield offset, (offset := offset + len(ids)), 1
+            continue
+        places = np.arange(len(ids) + 1)
+        line_starts = np.maximum.accumulate(np.append(-in_line, np.where(ids == 0, places[1:], -in_line)))
+        reach = np.minimum(places - line_starts, window)
+        cuts = np.flatnonzero(np.diff(np.cumsum(reach[:-1]) // BLOCK_PAIRS)) + 1
+        for start, stop in pairwise([0, *cuts.tolist(), len(ids)]):
+            yield offset + start, offset + stop, int(reach[start])
+        offset, in_line = offset + len(ids), int(reach[-1])
+
+
 def count_pairs(stream: IdStream, window: int, wanted: Flags, threads: int) -> tuple[Ids, Ids, Longs]:
     """Count how often one wanted word precedes another in a line by at most `window` words.
 
     Gives the first words, the second words and the counts, ordered by first and then second word.
     """
-    step = max(1, BLOCK_PAIRS // window)
 
-    def count(start: int) -> tuple[Longs, Longs]:
-        ids = stream.read(start - window, start + step)
-        keys = _ids.pair_keys(ids, min(start, window), window, wanted.view(np.uint8))
+    def count(span: tuple[int, int, int]) -> tuple[Longs, Longs]:
+        start, stop, reach = span
+        keys = _ids.pair_keys(stream.read(start - reach, stop), min(start, reach), window, wanted.view(np.uint8))
         return np.unique(keys, return_counts=True)
 
     # Tallies of like size are merged, so that each pair is copied only a logarithmic number of times.
     tallies = [(np.empty(0, np.int64), np.empty(0, np.int64))]
-    for tally in parallel_map(count, range(0, len(stream), step), threads):
+    for tally in parallel_map(count, _spans(stream, window), threads):
         while tallies and len(tallies[-1][0]) < 2 * len(tally[0]):
             tally = _ids.merge_counts(*tallies.pop(), *tally)
         tallies.append(tally)

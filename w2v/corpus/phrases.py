@@ -9,9 +9,9 @@ from w2v.arrays import Ids, Longs
 from w2v.corpus import _ids
 from w2v.corpus.corpus import Scan
 from w2v.corpus.pairs import count_pairs
-from w2v.corpus.sources import Source, describe, list_files
+from w2v.corpus.sources import Listing
 from w2v.errors import W2VError
-from w2v.files.paths import Paths, StrPath
+from w2v.files.paths import StrPath, check_suffix
 from w2v.files.reading import to_text
 from w2v.files.writing import check_outputs, write_output
 from w2v.machine import parallel_map
@@ -76,11 +76,11 @@ def _write(scan: Scan, path: StrPath, threads: int) -> None:
             output.write(block)
 
 
-def join_phrases(corpus: Paths, output: StrPath, settings: PhraseSettings) -> list[Phrase]:
+def join_phrases(corpus: Listing, output: StrPath, settings: PhraseSettings) -> list[Phrase]:
     """Write the corpus with its phrases joined by `_`, after one pass for each threshold."""
-    files = list_files(corpus)
-    check_outputs([output], files)
-    scan = Scan(describe(files), settings, prune=False).read([Source(path) for path in files])
+    check_suffix(output, "plain text")
+    check_outputs([output], corpus.inputs)
+    scan = Scan(corpus.name, settings, lossless=True).read(corpus.sources)
     if scan.table.size == 1:
         raise W2VError(f"{scan.name}: the corpus is empty: 0 tokens were read")
     phrases = []

@@ -5,10 +5,12 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from w2v.errors import UsageError, W2VError
-from w2v.files.paths import Paths, as_list, blaming, scheme, shown
-from w2v.files.reading import codec, is_plain_file, read_blocks
+from w2v.files.folders import entries
+from w2v.files.paths import WEB, Paths, as_list, blaming, local, scheme, shown
+from w2v.files.reading import codec, is_plain_file, read_blocks, read_span
 
 
 @dataclass(frozen=True)
@@ -19,53 +21,60 @@ class Source:
     span: tuple[int, int] | None = None
     continued: bool = False
 
-
-def _walk(folder: str, seen: set[str]) -> Iterator[str]:
-    if os.path.realpath(folder) in seen:
-        return
-    seen.add(os.path.realpath(folder))
-    with blaming(folder, "read"):
-        names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
-    for path in (os.path.join(folder, name) for name in names):
-        yield from _walk(path, seen) if os.path.isdir(path) else [path]
+    def blocks(self) -> Iterator[bytes]:
+        return read_span(self.path, *self.span) if self.span else read_blocks(self.path)
 
 
-def list_files(paths: Paths) -> list[str]:
-    """Replace each folder by the files below it, in name order and without hidden ones."""
-    files = []
-    for path in [os.fspath(path) for path in as_list(paths)]:
-        if path != "-" and os.path.isdir(path):
-            if not (found := list(_walk(path, set()))):
-                raise W2VError(f"{path}: the folder holds no files")
-            files += found
-        else:
-            files.append(path)
-    for path in files:
-        if path != "-" and not scheme(path):
-            with blaming(path, "read"):
-                os.stat(path)
-    if not files:
-        raise UsageError("no corpus was given")
-    return files
+class Listing(NamedTuple):
+    """The files that some paths stand for, and the folders in which they were found."""
 
+    files: list[str]
+    folders: list[str]
 
-def describe(files: Sequence[str]) -> str:
-    """Name a corpus for a message."""
-    return shown(files[0]) + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
+    @classmethod
+    def of(cls, paths: Paths) -> "Listing":
+        if not as_list(paths):
+            raise UsageError("no corpus was given")
+        files, folders = [], []
+        for path in as_list(paths):
+            found = entries(path)
+            own = [entry for entry in found if not entry.endswith("/") or scheme(entry) in WEB]
+            if not own:
+                raise W2VError(f"{shown(path)}: no such folder, or it holds no files")
+            files += own
+            folders += [entry for entry in found if entry.endswith("/")]
+        for file in filter(local, files):
+            with blaming(file, "read"):
+                os.stat(local(file))
+        return cls(files, folders)
+
+    @property
+    def inputs(self) -> list[str]:
+        """All that an output must keep clear of."""
+        return self.files + self.folders
+
+    @property
+    def name(self) -> str:
+        """What to call them in a message."""
+        return shown(self.files[0]) + (f" and {len(self.files) - 1:,} more" if len(self.files) > 1 else "")
+
+    @property
+    def sources(self) -> list[Source]:
+        return list(map(Source, self.files))
 
 
 def _can_be_cut(path: str, encoding: str | None) -> bool:
     """Tell whether a space or LF byte in this file is sure to be a separator."""
     if not is_plain_file(path) or codec(encoding).name != "utf-8":
         return False
-    return b"".join(read_blocks(path, (0, 2))) not in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    return b"".join(read_span(path, 0, 2)) not in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def _next_cut(path: str, offset: int, size: int) -> int:
     """Find the start of a line just after `offset`, or in a very long line the start of a word."""
     if offset <= 0:
         return 0
-    for block in read_blocks(path, (min(offset, size), size)):
+    for block in read_span(path, min(offset, size), size):
         # What follows is visible text, so the last span always has a line to end.
         if match := re.search(rb"\n(?=[^\xef])", block) or re.search(rb"[ \t](?=[^\s\xef])", block):
             return offset + match.end()
@@ -77,9 +86,9 @@ def share_of(files: Sequence[str], encoding: str | None, rank: int, ranks: int) 
     """Give one rank its part of the corpus. The parts, in rank order, are the whole text in order."""
     if ranks == 1:
         return [Source(path) for path in files]
-    if any(path == "-" or not (scheme(path) or os.path.isfile(path)) for path in files):
+    if not all(scheme(path) or os.path.isfile(local(path)) for path in files):
         raise UsageError("--mpi needs files that every rank can open, not a pipe")
-    sizes = [1 << 30 if scheme(path) else os.path.getsize(path) for path in files]
+    sizes = [1 << 30 if scheme(path) else os.path.getsize(local(path)) for path in files]
     low, high = (sum(sizes) * edge // ranks for edge in (rank, rank + 1))
     sources, start = [], 0
     for path, size in zip(files, sizes, strict=True):

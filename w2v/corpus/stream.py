@@ -10,7 +10,8 @@ import numpy as np
 from w2v.arrays import Ids
 from w2v.corpus import _ids
 from w2v.errors import W2VError
-from w2v.files.paths import StrPath
+from w2v.files.paths import StrPath, local
+from w2v.files.scratch import scratch_folder
 
 BLOCK = 1 << 18
 
@@ -19,7 +20,7 @@ class IdStream:
     """A sequence of word ids in which 0 ends a line."""
 
     def __init__(self, folder: StrPath | None = None) -> None:
-        self._folder = os.fspath(folder or tempfile.gettempdir())
+        self._folder = local(folder) if folder else scratch_folder()
         self._length = 0
         try:
             with tempfile.TemporaryFile(dir=self._folder) as file:

@@ -1,5 +1,6 @@
 """A corpus file as blocks of UTF-8 that hold whole words, lower-cased and split as asked."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -11,7 +12,7 @@ from w2v.corpus._tokenizer import MAX_WORD_BYTES, Kind, separate_punctuation
 from w2v.corpus.sources import Source
 from w2v.errors import counted, warn
 from w2v.files.paths import shown
-from w2v.files.reading import decode, read_blocks, to_bytes
+from w2v.files.reading import decode, to_bytes
 from w2v.settings import TextSettings
 
 _EXCEPTIONS = {
@@ -21,6 +22,8 @@ _EXCEPTIONS = {
     Kind.NUMBER_JOINER: ".,:\u066b\u066c",
     Kind.INVISIBLE: "\u00ad\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\ufeff\ufe0f",
 }
+_MARKER = re.compile(r"(?<![^ \t\n])(<s>(?![^ \t\n])|</s>(?=[ \t]*\n))")
+_CLOSING_MARKER = re.compile(r"(?<![^ \t\n])</s>[ \t]*\Z")
 
 
 @cache
@@ -49,24 +52,41 @@ def _at_spaces(texts: Iterable[str]) -> Iterator[str]:
     yield rest
 
 
+def _without_markers(texts: Iterable[str]) -> Iterator[str]:
+    """Drop <s>, and a </s> that ends its line, since a line has its bounds already."""
+    held = ""
+    for text in texts:
+        text, held = held + text, ""
+        if "s>" in text:
+            if closing := _CLOSING_MARKER.search(text):  # what follows it is not here yet
+                text, held = text[: closing.start()], "</s> "
+            text = _MARKER.sub(" ", text)
+        yield text
+    yield " " if held else ""
+
+
 class TextReader:
     """Reads sources by one set of rules, and counts the stray bytes in them all."""
 
-    def __init__(self, settings: TextSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: TextSettings, *, drop_markers: bool = False) -> None:
+        self._settings, self._drop_markers = settings, drop_markers
         self._stray_bytes = 0
         self._first_stray = ""
 
     def normalized(self, source: Source) -> Iterator[bytes]:
         """Yield a source's text with LF line ends. A block may end inside a word."""
-        texts = decode(read_blocks(source.path, source.span), shown(source.path), self._settings.encoding)
+        texts = decode(source.blocks(), shown(source.path), self._settings.encoding)
         return self.normalize(texts, shown(source.path))
 
     def normalize(self, texts: Iterable[str], name: str) -> Iterator[bytes]:
         """Apply --lowercase and --tokenize."""
         lowercase, tokenize = self._settings.lowercase, self._settings.tokenize
-        for text in _at_spaces(texts) if lowercase or tokenize else texts:
-            data = self._encode(text.lower() if lowercase else text, name)
+        if lowercase or tokenize or self._drop_markers:
+            texts = _at_spaces(texts)
+        if lowercase:
+            texts = map(str.lower, texts)
+        for text in _without_markers(texts) if self._drop_markers else texts:
+            data = self._encode(text, name)
             yield separate_punctuation(data, _kinds()) if tokenize else data
 
     def _encode(self, text: str, name: str) -> bytes:
@@ -78,7 +98,7 @@ class TextReader:
             self._first_stray = self._first_stray or name
             return data
 
-    def whole_words(self, source: Source) -> Iterator[memoryview]:
+    def whole_words(self, source: Source, longest: int) -> Iterator[memoryview]:
         """Yield blocks that each end with a separator. The last line gets its LF if it has none."""
         rest, in_line = b"", False
         for block in filter(None, self.normalized(source)):
@@ -86,7 +106,7 @@ class TextReader:
             cut = data.rfind(b" ") + 1
             cut = max(cut, data.rfind(b"\n", cut) + 1, data.rfind(b"\t", cut) + 1)
             yield memoryview(data)[:cut]
-            rest = data[cut : cut + MAX_WORD_BYTES + 1]  # enough to know that a word is too long
+            rest = data[cut : cut + longest + 1]  # enough to know that a word is too long
             in_line = not data.endswith(b"\n")
         if in_line and not source.continued:
             yield memoryview(rest + b"\n")

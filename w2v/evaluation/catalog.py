@@ -2,16 +2,21 @@
 
 import hashlib
 import os
+import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
 from w2v.errors import W2VError
-from w2v.files.paths import NETWORK_TIMEOUT, blaming
+from w2v.files.paths import blaming
+from w2v.files.reading import read_blocks
+from w2v.files.writing import write_output
 from w2v.machine import parallel_map
 
 HOST = "https://raw.githubusercontent.com/"
+RETRY_PAUSES = (0.5, 2)  # seconds
 DEFAULT_SETS = ("google", "msr", "wordsim353", "men", "simlex")
 
 
@@ -67,31 +72,37 @@ def recognize_folder(folder: Path) -> Published | None:
     return None
 
 
+def _content(url: str) -> bytes:
+    for pause in RETRY_PAUSES:
+        with suppress(W2VError):
+            return b"".join(read_blocks(url))
+        time.sleep(pause)
+    return b"".join(read_blocks(url))
+
+
 def _download(entry: Published) -> Path:
-    import logging
+    import platformdirs
 
-    import pooch
-
-    pooch.get_logger().setLevel(logging.WARNING)
-    root = Path(os.environ.get("W2V_CACHE") or pooch.os_cache("w2v"))
+    root = Path(os.environ.get("W2V_CACHE") or platformdirs.user_cache_dir("w2v"))
     files = checksums()[entry.name]
     folder = root / (entry.path if len(files) > 1 else os.path.dirname(entry.path))
 
     def fetch(file: str) -> None:
         target = folder / file
-        target.parent.mkdir(parents=True, exist_ok=True)
-        url, downloader = HOST + quote(entry.source + file), pooch.HTTPDownloader(timeout=NETWORK_TIMEOUT)
-        pooch.retrieve(url, "sha256:" + files[file][0], target.name, target.parent, downloader=downloader)
+        if os.access(target, os.R_OK) and _digest(target) in files[file]:
+            return
+        try:
+            content = _content(HOST + quote(entry.source + file))
+        except W2VError as error:
+            raise W2VError(f"{error}; with no network, set W2V_DATA to a folder that holds {entry.path}") from None
+        if hashlib.sha256(content).hexdigest() != files[file][0]:
+            raise W2VError(f"{entry.name}: the download does not have the pinned SHA-256, so it was discarded")
+        with blaming(target, "write"):
+            target.parent.mkdir(parents=True, exist_ok=True)
+        with write_output(target) as output:
+            output.write(content)
 
-    try:
-        list(parallel_map(fetch, files, 8))
-    except ValueError:
-        raise W2VError(f"{entry.name}: the download does not have the pinned SHA-256, so it was discarded") from None
-    except OSError as error:
-        raise W2VError(
-            f"{entry.name}: cannot download it from {HOST} to {root} ({error.strerror or type(error).__name__}); "
-            f"with no network, set W2V_DATA to a folder that holds {entry.path}"
-        ) from None
+    list(parallel_map(fetch, files, 8))
     return root / entry.path
 
 

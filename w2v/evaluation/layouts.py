@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
-from w2v.errors import W2VError, warn
+from w2v.errors import W2VError
 from w2v.evaluation.analogy import Analogies, Question, questions_from_pairs
 from w2v.evaluation.categories import Categories
 from w2v.evaluation.prototypes import ROLES, role_in_name
@@ -18,26 +19,7 @@ MAX_PAIRS = 1000  # in a list whose every two pairs make a question
 
 BATS_NAME = re.compile(r"[IDEL]\d\d \[")
 _PUBLISHED_SCORES = ("simlex999", "human (mean)")
-
-
-def _score_column(table: Table, column: str | None) -> int:
-    name, numeric = table.file.name, [i for i, is_numeric in enumerate(table.numeric) if is_numeric and i > 1]
-    if len(numeric) == 1 and column is None:
-        return numeric[0]
-    # --column counts as the file does, with any column of row numbers.
-    dropped = len(table.file.rows(table.delimiter)[-1].cells) - len(table.rows[-1].cells)
-    labels = {str(i + 1 + dropped): i for i in numeric} | {h: i for i, h in enumerate(table.header) if i in numeric}
-    listed = ", ".join(f"{i + 1 + dropped}" + "".join(f" ({h})" for h in table.header[i : i + 1]) for i in numeric)
-    if column is not None:
-        if column.lower() not in labels:
-            raise W2VError(f"{name}: --column {column} is not one of the numeric columns: {listed}")
-        return labels[column.lower()]
-    if known := [labels[header] for header in _PUBLISHED_SCORES if header in labels]:
-        return known[0]
-    singles = (cell for row in table.rows for cell in row.cells[3:])
-    if len(numeric) > 7 and not table.header and all(re.fullmatch(r"(\d|10)([.,]0*)?", cell) for cell in singles):
-        return 2  # Rare Words: the mean, then each rater's mark
-    raise W2VError(f"{name}: several columns could be the score: {listed}; choose one with --column")
+_PART_OF_SPEECH = re.compile(r"[nvajr]|nn|vb|jj|noun|verb|adj|adv", re.IGNORECASE)
 
 
 def _role_column(table: Table) -> int | None:
@@ -46,19 +28,48 @@ def _role_column(table: Table) -> int | None:
     return 2 if table.width > 3 and all(cell.lower() in ROLES for cell in table.column(2)) else None
 
 
+def _word_columns(table: Table) -> list[int]:
+    """Find a rated pair's words: by their headings, or as the only two columns that hold words, or else first."""
+    if len(headed := [i for i, name in enumerate(table.header) if re.fullmatch(r"w(ord)?[ _]?[12]", name)]) == 2:
+        return headed
+    texts = [i for i in range(table.width) if not table.numeric[i] and i != _role_column(table)]
+    texts = texts[:2] + [i for i in texts[2:] if not all(map(_PART_OF_SPEECH.fullmatch, table.column(i)))]
+    if len(texts) == 3 and any(table.numeric[texts[1] : texts[2]]):  # a remark after the score
+        texts.pop()
+    if len(texts) > 2:
+        raise table.problem("several columns could be the words; choose with --columns A,B,SCORE")
+    return texts if len(texts) == 2 and (table.header or not any(table.numeric[2:]) or texts == [0, 1]) else [0, 1]
+
+
+def _score_column(table: Table, words: list[int], column: str | None) -> int:
+    numeric = [i for i in range(table.width) if table.numeric[i] and i not in words]
+    if column is not None:
+        return table.find(column)
+    if known := [i for i, name in enumerate(table.header) if name in _PUBLISHED_SCORES]:
+        return known[0]
+    marks = (cell for row in table.rows for cell in row.cells[3:])
+    is_rare_words = len(numeric) > 7 and not table.header and all(re.fullmatch(r"(\d|10)([.,]0*)?", m) for m in marks)
+    if len(numeric) != 1 and not is_rare_words:  # which has the mean, and then each rater's mark
+        raise table.problem("several columns could be the score; choose with --column, or --columns A,B,SCORE")
+    return numeric[0]
+
+
 def _rated_pairs(table: Table, column: str | None) -> list[RatedPair]:
-    score, role = _score_column(table, column), _role_column(table)
-    first, second = [i for i in range(3) if i != role][:2]
-    ragged = table.width > score + 1 and table.delimiter != " "  # later cells may be empty
+    words, role = _word_columns(table), _role_column(table)
+    score = _score_column(table, words, column)
+    has_raters = sum(table.numeric[score + 1 :]) > 1  # of whom each row may have more or fewer
+    fewest = score + 1 if has_raters or table.delimiter != " " else table.width  # spaces cannot mark an empty cell
     default_role = role_in_name(Path(table.file.name).name)
     pairs = []
     for row in table.rows:
-        cells = row.cells
-        rating = to_number(cells[score]) if len(cells) > max(score, role or 0) else None
-        surplus = len(cells) > max(table.width, len(table.header)) and not (ragged and table.width > 8)
-        if rating is None or surplus or not (cells[first] and cells[second]):
-            raise table.file.malformed(row, f"two words and a number in column {score + 1}")
-        pairs.append(RatedPair(cells[first], cells[second], rating, default_role if role is None else cells[role]))
+        first, second, number = ("".join(row.cells[i : i + 1]) for i in (*words, score))
+        fits = fewest <= len(row.cells) and (has_raters or len(row.cells) <= max(table.width, len(table.header)))
+        if (rating := to_number(number)) is None or not (fits and first and second):
+            hint = " (or a header that --columns names)" if row is table.rows[0] and not table.header else ""
+            raise table.file.malformed(row, f"two words and a number in column {table.places[score]}{hint}")
+        pairs.append(
+            RatedPair(first, second, rating, default_role if role is None else "".join(row.cells[role : role + 1]))
+        )
     return pairs
 
 
@@ -67,9 +78,9 @@ def _analogies(table: Table) -> Analogies:
         return _pair_list(table)
     has_type = table.width == 5 and table.header[:1] in (["type"], ["section"], ["category"])
     questions = []
-    for row, section in zip(table.rows, table.sections, strict=True):
+    for row in table.rows:
         *kind, a, b, c, d = table.require(row, 4 + has_type, "four words")
-        questions.append(Question(kind[0] if kind else section, a, b, c, (d,)))
+        questions.append(Question(kind[0] if kind else table.sections[row.line], a, b, c, (d,)))
     return Analogies(questions)
 
 
@@ -97,19 +108,18 @@ def _lacks_only_its_word(table: Table, row: Row) -> bool:
 
 
 def _names_classes(table: Table) -> bool:
-    return "word" in table.header and bool(set(table.header) & set(CLASS_HEADINGS))
+    return "word" in table.header and bool(CLASS_HEADINGS & {*table.header})
 
 
 def _categories(table: Table) -> Categories:
-    if table.width > 2 and _names_classes(table):
-        word, kind = table.header.index("word"), _class_column(table) or 0
-        wanted = (Row(line, cells[word : word + 1] + cells[kind : kind + 1]) for line, cells in table.rows)
-        return Categories((a, b) for a, b in (table.require(row, 2, "a word and its class") for row in wanted))
-    if table.width != 2 or (index := _class_column(table)) is None:
-        raise W2VError(f"{table.file.name}: expected two columns, headed `word` and `category`")
-    rows = [row for row in table.rows if index or not _lacks_only_its_word(table, row)]
+    kind = _class_column(table)
+    if kind is None or (table.width != 2 and not _names_classes(table)):
+        raise table.problem("expected two columns, headed `word` and `category`")
+    if table.width > 2:
+        table, kind = table.only([table.header.index("word"), kind]), 1
+    rows = [row for row in table.rows if kind or not _lacks_only_its_word(table, row)]
     cells = (table.require(row, 2, "a word and its class") for row in rows)
-    return Categories((pair[1 - index], pair[index]) for pair in cells)
+    return Categories((pair[1 - kind], pair[kind]) for pair in cells)
 
 
 def _synonyms(table: Table) -> Synonyms:
@@ -130,25 +140,30 @@ def _synonyms(table: Table) -> Synonyms:
 def _guess_task(table: Table) -> str | None:
     if _names_classes(table):
         return "categorization"
-    if any(table.numeric[2:]) and not any(table.sections):
-        return "relatedness" if _role_column(table) is None else "preference"
-    if any(table.numeric):
-        return None
-    if any(table.sections) or "word3" in table.header or BATS_NAME.match(Path(table.file.name).name):
+    if any(table.sections.values()) or "word3" in table.header or BATS_NAME.match(Path(table.file.name).name):
         return "analogy" if table.width in (2, 4, 5) else None
     if table.width == 2:
-        return None if _class_column(table) is None else "categorization"
-    if (
-        table.delimiter == "|"
-        or {"question", "stem"} & set(table.header)
-        or (table.width > 4 and table.delimiter != " ")
-    ):
+        return None if _class_column(table) is None or any(table.numeric) else "categorization"
+    if any(table.numeric):
+        is_rated = any(table.numeric[2:]) or table.header
+        return ("relatedness" if _role_column(table) is None else "preference") if is_rated else None
+    if table.delimiter == "|" or {"question", "stem"} & {*table.header} or (table.width > 4 and table.delimiter != " "):
         return "synonym"
     return "analogy" if table.width == 4 else None
 
 
-def read_table(file: TextFile, task: str | None, column: str | None) -> Task:
+def _chosen(table: Table, columns: list[str]) -> Table:
+    """Keep the columns of --columns. Before a score, two columns are words, whatever they look like."""
+    for row in table.rows:
+        if len(row.cells) > max(table.width, len(table.header)) and sum(table.numeric) < 3:
+            raise table.file.malformed(row, f"{table.width} columns")
+    table = table.only(list(map(table.find, columns)))
+    return replace(table, numeric=[False, False, True]) if table.width == 3 and table.numeric[2] else table
+
+
+def read_table(file: TextFile, task: str | None, column: str | None = None, columns: str | None = None) -> Task:
     """Read a set with the first delimiter under which it has a layout. `task` settles what it is for."""
+    column, names = column and column.lower(), [name.strip() for name in columns.lower().split(",")] if columns else []
     builders: dict[str, Callable[[Table], Task]] = {
         "analogy": _analogies,
         "relatedness": lambda table: Relatedness(_rated_pairs(table, column)),
@@ -157,16 +172,16 @@ def read_table(file: TextFile, task: str | None, column: str | None) -> Task:
         "synonym": _synonyms,
     }
     for delimiter in file.delimiters():
-        table = find_table(file, delimiter)
+        table = find_table(file, delimiter, [column] if column else names)
         if not table.rows or table.width < 2:
             continue
+        table = _chosen(table, names) if names else table
         chosen = task or _guess_task(table)
-        is_rated = chosen in ("relatedness", "preference")
-        if chosen in builders and (is_rated == any(table.numeric[2:]) or (not is_rated and _names_classes(table))):
-            for row in table.title[:1]:
-                warn(f"{file.name}: took line {row.line} for a title: {file.lines[row.line - 1][:50]!r}")
+        if chosen in builders and (
+            chosen not in ("relatedness", "preference") or (table.width > 2 and any(table.numeric))
+        ):
             return builders[chosen](table)
-    cause = "the file is empty" if not "".join(file.lines).strip() else "its layout fits no task"
-    if task and any(file.lines):
-        cause = f"its layout does not fit --task {task}"
-    raise W2VError(f"{file.name}: {cause}; `w2v evaluate --help` lists the layouts")
+    cause = f"its layout does not fit --task {task}" if task else "its layout fits no task"
+    start = next(filter(str.strip, file.lines), None)
+    cause = f"{cause}: it starts {start[:50]!r}" if start else "the file is empty"
+    raise W2VError(f"{file.name}: {cause}; see --columns and the layouts in `w2v evaluate --help`")

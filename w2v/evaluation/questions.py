@@ -1,13 +1,15 @@
 """Building a syntactic analogy set from tagged English text, as Mikolov, Yih and Zweig (2013) did."""
 
 import random
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from w2v.corpus.sources import Listing
 from w2v.errors import W2VError, warn
 from w2v.files.conllu import Token, is_conllu, read_sentences
-from w2v.files.paths import StrPath, shown
+from w2v.files.paths import StrPath, check_suffix, shown
 from w2v.files.reading import read_lines, to_bytes
 from w2v.files.writing import check_outputs, write_output
 
@@ -35,10 +37,10 @@ _PENN_TAGS = {
 Tagged = tuple[str, str, str]  # word, Penn tag, lemma or ""
 
 
-def _from_conllu(token: Token) -> Tagged:
+def _from_conllu(token: Token, has_penn_tags: bool) -> Tagged:
     traits = {token.universal_tag, *token.features.split("|")}
     tag = token.tag
-    if tag == "_":
+    if tag == "_" or not has_penn_tags:
         tag = next((penn for penn, needed in _PENN_TAGS.items() if traits.issuperset(needed)), "")
         tag = "POS" if token.universal_tag == "PART" else tag
     return token.form, "" if {"Typo=Yes", "Abbr=Yes"} & traits else tag, token.lemma.strip("_").lower()
@@ -48,7 +50,10 @@ def _read_tagged(path: StrPath, encoding: str | None) -> Iterator[Tagged]:
     lines = read_lines(path, encoding)
     first = list(islice(lines, 200))
     if is_conllu(first):
-        yield from map(_from_conllu, chain.from_iterable(read_sentences(chain(first, lines), shown(path))))
+        # A treebank may have tags of its own, and some are spelt like Penn's with another meaning.
+        has_penn_tags = any(re.search(r"\t(NOUN\tNNS?|_\t(NNS?|JJ|VB))\t", line) for line in first)
+        for sentence in read_sentences(chain(first, lines), shown(path)):
+            yield from (_from_conllu(token, has_penn_tags) for token in sentence)
         return
     tokens = [token for line in first for token in line.split()]
     slashed = 2 * sum("/" in token for token in tokens) > len(tokens)
@@ -119,14 +124,15 @@ def _questions(pairs: list[tuple[str, str]], generator: random.Random) -> list[s
     return [line for a, b, c, d in islice(matches, QUESTIONS // 2) for line in (f"{a} {b} {c} {d}", f"{b} {a} {d} {c}")]
 
 
-def write_questions(files: list[str], output: StrPath, *, seed: int = 1, encoding: str | None = None) -> dict[str, int]:
+def write_questions(tagged: Listing, output: StrPath, *, seed: int = 1, encoding: str | None = None) -> dict[str, int]:
     """Write the set in Google's layout, and give the number of questions in each section."""
-    check_outputs([output], files)
-    counts = _count_forms(chain.from_iterable(_read_tagged(path, encoding) for path in files))
+    check_suffix(output, "lines of four words")
+    check_outputs([output], tagged.inputs)
+    counts = _count_forms(chain.from_iterable(_read_tagged(path, encoding) for path in tagged.files))
     generator = random.Random(seed)
     sections = {"_".join(tags): _questions(pairs, generator) for tags, pairs in inflected_pairs(counts).items()}
     if not any(sections.values()):
-        raise W2VError(f"{shown(files[0])}: no two words occur in two forms with Penn tags such as JJ, NNS and VBD")
+        raise W2VError(f"{tagged.name}: no two words occur in two forms with Penn tags such as JJ, NNS and VBD")
     if short := [f"{name} ({len(lines)})" for name, lines in sections.items() if len(lines) < QUESTIONS]:
         warn(f"too few inflected words for {QUESTIONS:,} questions in {', '.join(short)}")
     with write_output(output) as stream:

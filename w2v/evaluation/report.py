@@ -60,6 +60,7 @@ class Evaluation:
         unknown: Literal["skip", "wrong"] = "skip",
         task: TaskName | None = None,
         column: str | None = None,
+        columns: str | None = None,
         prototypes: StrPath | None = None,
         encoding: str | None = None,
     ) -> "Evaluation":
@@ -71,7 +72,9 @@ class Evaluation:
             raise UsageError(f"--task must be one of {', '.join(get_args(TaskName))}, not {task!r}")
         if limit is not None and limit < 1:
             raise UsageError(f"--limit must be at least 1, not {limit}")
-        reader = SetReader(task, column, encoding)
+        if column and columns:
+            raise UsageError("give --column or --columns, not both")
+        reader = SetReader(task, column, columns, encoding)
         sources = as_list(sets) or catalog.DEFAULT_SETS
         tasks = [found for source in sources for found in reader.read(source)]
         if prototypes and all(found.task != "preference" for found in tasks):
@@ -150,6 +153,7 @@ def evaluate(
     unknown: Literal["skip", "wrong"] = "skip",
     task: TaskName | None = None,
     column: str | None = None,
+    columns: str | None = None,
     prototypes: StrPath | None = None,
     encoding: str | None = None,
 ) -> list[Record]:
@@ -162,6 +166,7 @@ def evaluate(
         unknown=unknown,
         task=task,
         column=column,
+        columns=columns,
         prototypes=prototypes,
         encoding=encoding,
     )

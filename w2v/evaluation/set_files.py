@@ -16,7 +16,7 @@ from w2v.evaluation.semeval_files import PARADIGMS, read_relations, relation_of
 from w2v.evaluation.special_files import read_json_lines, read_msr, read_toefl
 from w2v.evaluation.synonyms import Synonyms
 from w2v.evaluation.task import Task
-from w2v.files.paths import StrPath, scheme, shown
+from w2v.files.paths import StrPath, local, shown
 from w2v.files.tables import TextFile
 
 _NOT_A_SET = re.compile(r"\..*|(readme|licen[cs]e|copying|metadata)\b.*", re.IGNORECASE)
@@ -30,17 +30,17 @@ def _label(task: Task, name: str, entry: catalog.Published | None = None) -> Tas
 
 @dataclass(frozen=True)
 class SetReader:
-    """Reads sets with the values of --task, --column and --encoding, none of which a published set needs."""
+    """Reads sets with the values of --task, --column, --columns and --encoding, none of which a published set needs."""
 
     task: str | None = None
     column: str | None = None
+    columns: str | None = None
     encoding: str | None = None
 
     def read(self, source: StrPath) -> list[Task]:
         """Read a published set's name, a file or a folder. An existing path wins over a name."""
-        name = os.fspath(source)
-        if name == "-" or scheme(name):
-            return [_label(self._parse(name, self.task), shown(name))]
+        if not (name := local(source)):
+            return [_label(self._parse(source, self.task), shown(source))]
         if os.path.exists(name):
             return list(self._walk(Path(name)))
         if name.lower() in catalog.published():
@@ -52,10 +52,10 @@ class SetReader:
         file = TextFile.read(path, self.encoding)
         if next(filter(None, map(str.strip, file.lines)), "").startswith('{"'):
             return Synonyms(read_json_lines(file))
-        return read_table(file, task, self.column)
+        return read_table(file, task, self.column, self.columns)
 
     def _file(self, path: Path, task: str | None) -> Task:
-        if found := catalog.recognize(path):
+        if not self.columns and (found := catalog.recognize(path)):
             entry, file = found
             name = entry.name if len(catalog.checksums()[entry.name]) == 1 else f"{entry.name}/{Path(file).stem}"
             if entry.task == "relation":
@@ -66,11 +66,11 @@ class SetReader:
             if entry.name.startswith("swesat"):
                 return _label(Synonyms(read_json_lines(text)), name, entry)
             text.name = file
-            return _label(read_table(text, entry.task, None), name, entry)
+            return _label(read_table(text, entry.task), name, entry)
         if relation_of(path):
             return _label(read_relations([path]), str(path))
         for asked, answered in _ANSWER_FILES.items():
-            if path.suffix in (asked, answered):
+            if path.suffix == answered or (path.suffix == asked and path.with_suffix(answered).exists()):
                 files = (TextFile.read(path.with_suffix(suffix), self.encoding) for suffix in (asked, answered))
                 paired = Synonyms(read_toefl(*files)) if asked == ".qst" else Analogies(read_msr(*files))
                 return _label(paired, str(path.with_suffix("")))

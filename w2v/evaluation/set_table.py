@@ -1,30 +1,34 @@
-"""Finding the table in a set's file: its title, header, sections and kinds of column."""
+"""Finding the table in a set's file. A line is left out only where it cannot be an item."""
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from w2v.errors import W2VError
 from w2v.files.tables import Row, TextFile, to_number
 
-CLASS_HEADINGS = ("category", "class", "label", "cluster")
-_IDENTIFIERS = ("", "id", "index", "unnamed: 0")
-_HEADING = re.compile(
-    r"|[a-d]\*?|\d|id|index|type|section|stem|item|question|target|expected|correct|right|"
-    r"(word|w|choice|option|answer|wrong|distractor|candidate)[ _]?[\da-e]?|" + "|".join(CLASS_HEADINGS)
+CLASS_HEADINGS = {"category", "class", "label", "cluster"}
+_ROW_NUMBER_HEADINGS = ("", "id", "index", "unnamed: 0")
+_SCORE_HEADING = re.compile(r"scor|sim|rat(e\b|ing)|mean|av(g|erage)|gold|human|\brel|assoc|value|weight|label|judg")
+_WORD_HEADING = re.compile(
+    r"|[a-d]\*?|\d|id|index|type|section|stem|question|target|expected|correct|first|second|left|right|"
+    r"(word|w|term|item|choice|option|answer|wrong|distractor|candidate)[ _]?[\da-e]?|" + "|".join(CLASS_HEADINGS)
 )
+_NUMBERED_HEADINGS = re.compile(r"(.+)[1a]\n\1[2b]")  # Wort1 and Wort2
+_NO_HEADING = re.compile(r"tb[adc]|todo|n/?a|nan|inf|null|none|missing|unknown|[\W\d].*|.*\d[.,]\d.*|.?")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Table:
-    """A file's rows under one delimiter, without its title, its header and any column of row numbers."""
+    """A file's items under one delimiter. `header` is in lower case, and `places` counts the file's columns from 1."""
 
     file: TextFile
     delimiter: str
     header: list[str]
     rows: list[Row]
-    sections: list[str]  # of each row, from the ": name" lines
-    numeric: list[bool]  # of each column
-    title: list[Row]
+    sections: dict[int, str]  # by line, from the ": name" lines
+    numeric: list[bool]  # of each column: whether most rows have a number there
+    places: list[int]
 
     @property
     def width(self) -> int:
@@ -38,94 +42,101 @@ class Table:
             raise self.file.malformed(row, expected)
         return row.cells
 
+    def only(self, columns: list[int]) -> "Table":
+        """Keep some columns. A cell that a row lacks is empty."""
+        rows = [Row(line, ["".join(cells[i : i + 1]) for i in columns]) for line, cells in self.rows]
+        numeric, places = [self.numeric[i] for i in columns], [self.places[i] for i in columns]
+        return replace(self, header=[], rows=rows, numeric=numeric, places=places)
+
+    def problem(self, cause: str) -> W2VError:
+        """Make an error that shows the columns, each by its heading or else its first cell."""
+        names = zip(self.places, self.header or self.rows[0].cells, strict=False)
+        shown = ", ".join(f"{place} ({name[:20]!r})" for place, name in names)
+        return W2VError(f"{self.file.name}: {cause}; the columns are {shown}")
+
+    def find(self, name: str) -> int:
+        """Look a column up by its heading or its number."""
+        for names in (self.header, list(map(str, self.places)))[:: -1 if name.isdecimal() else 1]:
+            if name in names[: self.width]:
+                return names.index(name)
+        raise self.problem(f"there is no column {name!r}")
+
 
 def _is_section(row: Row) -> bool:
     return row.cells[0][:1] == ":" and (row.cells[0][1:2] in ("", " ") or len(row.cells) == 1)
 
 
-def _is_header(cells: list[str], numeric: list[bool]) -> bool:
-    if any(numeric[1:]):  # it has a name, not a damaged number, where the first score should be
-        name = "".join(cells[numeric.index(True, 1) :][:1]).lower()
-        return (
-            len(cells) >= len(numeric)
-            and bool(re.fullmatch(r"[^\W\d](?!.*\d[.,]\d).*", name))
-            and name not in ("na", "n/a", "nan", "inf", "null")
-        )
-    names = [cell.lower() for cell in cells]
-    if (names[0] == "id" and len(cells) > 4) or ("word" in names and set(names) & set(CLASS_HEADINGS)):
+def _counts_rows(rows: list[Row]) -> bool:
+    """Tell whether the first cells are 1, 2, 3 or q0, q1, q2, and the second ones are something else."""
+    prefix = "q" if rows[0].cells[0].startswith("q") else ""
+    first = int(rows[0].cells[0] == prefix + "1")
+    in_order = all(cells[0] == f"{prefix}{number}" for number, (_, cells) in enumerate(rows, first))
+    return in_order and len(rows) > 1 and not re.fullmatch(prefix + r"\d+", "".join(rows[0].cells[1:2]))
+
+
+def _has_header(table: Table, asked: list[str]) -> bool:
+    """Tell whether the first row has names that we know or that the user has given, and that the items do not share."""
+    first, *items = table.rows
+    names = [cell.lower() for cell in first.cells]
+    words = [name for name, is_numeric in zip(names, table.numeric, strict=False) if not is_numeric]
+    scores = [name for name, is_numeric in zip(names, table.numeric, strict=False) if is_numeric and name]
+    if any(name in names for name in asked if not name.isdecimal()) or ("word" in names and CLASS_HEADINGS & {*names}):
         return True
-    return len(cells) == len(numeric) and all(map(_HEADING.fullmatch, names)) and max(map(len, names)) > 1
+    if len(names) > 2 and (
+        any(map(_SCORE_HEADING.search, scores)) or (_counts_rows(items) and not _counts_rows(table.rows))
+    ):
+        return True
+    if names[0] == "id" and len(names) > 4:
+        return True
+    stems = {re.sub(r"\d+$", "0", cell.lower()) for row in items[:100] for cell in row.cells if not cell.isdecimal()}
+    if len(names) < table.width or any(re.sub(r"\d+$", "0", word) in stems for word in words if word[-1:].isdigit()):
+        return False
+    is_named = all(map(_WORD_HEADING.fullmatch, words)) and max(map(len, names)) > 1
+    if any(table.numeric[1:]):
+        return not all(map(_NO_HEADING.fullmatch, scores)) and bool(
+            is_named or _NUMBERED_HEADINGS.fullmatch("\n".join(words))
+        )
+    return is_named
 
 
-def _count_preamble(rows: list[Row], numeric: list[bool], delimiter: str) -> tuple[int, bool]:
-    """Count the rows before the data, and tell whether the last of them is a header."""
-    count = 0
-    for i, row in enumerate(rows[:-1][:8]):
-        # Between spaces a title looks like a header, and words such as w1 look like headings.
-        may_be_last = (any(numeric[1:]) and delimiter != " ") or not _is_header(rows[i + 1].cells, numeric)
-        if _is_header(row.cells, numeric) and may_be_last:
-            return i + 1, True
-        if _is_section(row):
-            return i, False
-        fits = [to_number(cell) is not None for cell in row.cells][:3] == numeric[:3]
-        is_prose = len(row.cells) > len(numeric) + 1 if delimiter == " " else len(row.cells) == 1
-        if fits and any(numeric):
-            break
-        if (is_prose and count == i) or (len(row.cells) != len(numeric) and rows[i + 1].line > row.line + 1):
-            count = i + 1
-    starts_sections = next((i for i, row in enumerate(rows[:8]) if _is_section(row)), None)
-    return count if starts_sections is None else starts_sections, False
+def _is_title(row: Row, following: Row, table: Table) -> bool:
+    """A title is prose, or stands apart, and would be no item under any delimiter."""
+    words = re.split(r"[\s,;|]+", " ".join(row.cells))
+    has_shape = [to_number(word) is not None for word in words] == table.numeric and "word" not in following.cells
+    stands_apart = following.line > row.line + 1 or _is_section(following)
+    if table.delimiter == " ":
+        return not has_shape and (stands_apart or (len(words) > table.width + 1 and to_number(words[-1]) is None))
+    return len(row.cells) == 1 and (stands_apart or len(words) > 1) and not (has_shape and table.width > 2)
 
 
-def _score_last(rows: list[Row], numeric: list[bool]) -> tuple[list[Row], list[bool]]:
-    """Move a column of numbers behind the two words, if its heading says that they are not row numbers."""
-    column = numeric.index(True)
-    heading = next(row.cells[column] for row in rows if len(row.cells) == 3).lower()
-    if to_number(heading) is not None or heading in _IDENTIFIERS:
-        return rows, numeric
-    moved = [Row(line, [*cells[:column], *cells[column + 1 :], *cells[column : column + 1]]) for line, cells in rows]
-    return moved, [False, False, True]
-
-
-def find_table(file: TextFile, delimiter: str) -> Table:
-    """Split a file at one delimiter, and take the shape of most of its rows for the table's."""
+def _whole_table(file: TextFile, delimiter: str) -> Table:
+    """Take the shape of most rows for the table's, and leave out only the title and the sections' names."""
     rows = file.rows(delimiter)
-    sample = [row.cells for row in rows[:2000] if not _is_section(row)]
+    sample = [row.cells for row in rows[:2000] if len(row.cells) > 1 and not _is_section(row)]
     widths = Counter(map(len, sample))
     width = max(widths, key=lambda width: (widths[width], width), default=0)
     usual = [cells for cells in sample if len(cells) == width]
     usual = usual[1:] or usual  # the first may be a header
     numeric = [2 * sum(to_number(cells[i]) is not None for cells in usual) >= len(usual) for i in range(width)]
-    if width == 3 and numeric[:2].count(True) == 1 and not numeric[2]:
-        rows, numeric = _score_last(rows, numeric)
-    skipped, has_header = _count_preamble(rows, numeric, delimiter)
-    if not has_header and any(len(row.cells) == width for row in rows[:skipped]) and not any(numeric):
-        skipped = 0  # questions before the first section
-    table = Table(file, delimiter, [], [], [], numeric, rows[: skipped - has_header])
-    if has_header:
-        table.header = [cell.lower() for cell in rows[skipped - 1].cells]
-    section = ""
-    for row in rows[skipped:]:
+    table, section = Table(file, delimiter, [], [], {}, numeric, list(range(1, width + 1))), ""
+    for row, following in zip(rows, rows[1:] + rows[-1:], strict=True):
         if _is_section(row):
             section = " ".join(row.cells).lstrip(": ")
-        else:
+        elif table.rows or section or not _is_title(row, following, table):
             table.rows.append(row)
-            table.sections.append(section)
-    _drop_identifiers(table)
+            table.sections[row.line] = section
     return table
 
 
-def _drop_identifiers(table: Table) -> None:
-    """Remove a first column of row numbers or identifiers such as q17."""
-    firsts = table.column(0)
-    named = bool(table.header) and table.header[0] in _IDENTIFIERS
-    serial = (
-        table.width > 3 and all(re.search(r"\d$", cell) for cell in firsts[1:]) and len(set(firsts)) == len(firsts) > 2
-    )
-    if not named and not (serial and not any(table.sections) and not table.numeric[2]):
-        return
-    if not table.header and not re.search(r"\d$", firsts[0]):
-        table.header = [cell.lower() for cell in table.rows.pop(0).cells]
-        del table.sections[0]
-    table.header, table.numeric = table.header[1:], table.numeric[1:]
-    table.rows = [Row(line, cells[1:]) for line, cells in table.rows]
+def find_table(file: TextFile, delimiter: str, asked: list[str]) -> Table:
+    """Split a file at one delimiter, and take off its header and row numbers. The user named the `asked` columns."""
+    table = _whole_table(file, delimiter)
+    if len(table.rows) > 1 and _has_header(table, asked):
+        table = replace(table, header=[cell.lower() for cell in table.rows[0].cells], rows=table.rows[1:])
+    is_headed = bool(table.header) and table.header[0] in _ROW_NUMBER_HEADINGS
+    if table.width < 3 or {"1", *table.header[:1]} & {*asked} or not table.rows:
+        return table
+    if is_headed or (table.width > 3 and not any(table.sections.values()) and _counts_rows(table.rows)):
+        rows = [Row(line, cells[1:]) for line, cells in table.rows if len(cells) > 1]
+        return replace(table, header=table.header[1:], rows=rows, numeric=table.numeric[1:], places=table.places[1:])
+    return table

@@ -1,17 +1,27 @@
-"""What a path's name says, and how to show it without its secrets."""
+"""What a name means: a file, a standard stream, a web address or an object's key. Nothing else decides that."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from urllib.parse import unquote
 
-from w2v.errors import W2VError, missing_extra
+from w2v.errors import UsageError, W2VError, missing_extra
 
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Sequence[StrPath]
 
+WEB = ("http", "https")
+S3 = ("s3", "s3a", "s3n")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 NETWORK_TIMEOUT = 120  # seconds of silence from a server
+# Suffixes that tell other programs what a file holds.
+_FORMATS = {
+    *(".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xml", ".yaml", ".xls", ".xlsx", ".parquet", ".arrow", ".feather"),
+    *(".npy", ".npz", ".safetensors", ".pt", ".pth", ".onnx", ".gguf", ".pkl", ".pickle", ".joblib", ".kv", ".ftz"),
+    *(".h5", ".hdf5", ".mat", ".rds", ".db", ".sqlite", ".duckdb", ".png", ".svg", ".jpg", ".pdf"),
+    *(".tar", ".tgz", ".7z", ".rar", ".lz4", ".lzma", ".br", ".gzip", ".zstd"),
+}
 
 
 def as_list(paths: Paths) -> list[StrPath]:
@@ -20,23 +30,39 @@ def as_list(paths: Paths) -> list[StrPath]:
 
 
 def scheme(path: StrPath) -> str:
-    """Give "s3" for s3://bucket/key, and "" for what is not a URL."""
-    match = re.match(r"([a-zA-Z][a-zA-Z0-9+]+)://", os.fspath(path))
+    """Give "s3" for s3://bucket/key, and "" for what is on this machine."""
+    match = re.match(r"(?!file:)([a-z][a-z0-9+]+)://", os.fspath(path), re.IGNORECASE)
     return match[1].lower() if match else ""
 
 
-def shown(path: StrPath, dash: str = "standard input") -> str:
-    """Name a path for a message: a URL loses its user, password and query."""
+def local(path: StrPath) -> str:
+    """Give the path to hand to the system, or "" for a standard stream or what is remote."""
     name = os.fspath(path)
+    if prefix := re.match(r"file://(localhost(?=/))?", name, re.IGNORECASE):
+        return os.path.expanduser(unquote(name[prefix.end() :], errors="surrogateescape"))
+    return "" if name == "-" or scheme(name) else name
+
+
+def shown(path: StrPath, dash: str = "standard input") -> str:
+    """Name a path for a message, without secrets. In an object's key, `?`, `#` and `@` are ordinary characters."""
+    name = os.fspath(path)
+    if scheme(name) in (*S3, "gs", "azure"):
+        return re.sub(r"\?versionId=.*", "", re.sub(r"^(\w+://)[^/:@]*:[^@]*@", r"\1", name))
     if scheme(name):
-        return re.sub(r"[?#].*", "", re.sub(r"://[^?]*@", "://", name))
-    return dash if name == "-" else name
+        return re.sub(r"[?#].*", "", re.sub(r"^([^/]+//)[^/:]*(:(?!\d+/)[^?]*)?@", r"\1", name))
+    return dash if name == "-" else local(name)
 
 
 def suffixes(path: StrPath) -> tuple[str, str]:
     """Give the format's and the compression's suffix: (".bin", ".gz") for a.bin.gz."""
     stem, last = os.path.splitext(shown(path).lower())
     return (os.path.splitext(stem)[1], last) if last in COMPRESSIONS else (last, "")
+
+
+def check_suffix(path: StrPath | None, content: str, *fitting: str) -> None:
+    """Refuse an output whose name promises a format other than the `fitting` ones. `content` says what it would be."""
+    if path and (suffix := suffixes(path)[0]) in _FORMATS.difference(fitting):
+        raise UsageError(f"{shown(path)}: w2v does not write this as {suffix}, but as {content}")
 
 
 def _without_secrets(text: str, url: str) -> str:
@@ -48,13 +74,18 @@ def _without_secrets(text: str, url: str) -> str:
 
 @contextmanager
 def blaming(path: StrPath, action: str) -> Iterator[None]:
-    """Turn whatever the system, a decompressor or a transport raises into one line about `path`."""
+    """Turn whatever the system, a decompressor or a transport raises into one line about `path`.
+
+    The block must touch no other file, unless under a `blaming` of its own.
+    """
     try:
         yield
-    except (W2VError, BrokenPipeError, MemoryError):
+    except (W2VError, MemoryError):
         raise
     except Exception as error:
-        if isinstance(error, ImportError) and scheme(path) == "s3":
+        if isinstance(error, BrokenPipeError) and not scheme(path):  # the reader has had enough
+            raise
+        if isinstance(error, ImportError) and scheme(path) in S3:
             raise missing_extra("s3://", "s3") from None
         cause = " ".join(str(getattr(error, "strerror", None) or error).split()) or type(error).__name__
         if scheme(path):

@@ -6,115 +6,93 @@ import os
 import re
 import sys
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import IO, Any
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from itertools import chain
+from typing import Any
 
 import webencodings
 
 from w2v.errors import UsageError, W2VError
-from w2v.files.paths import NETWORK_TIMEOUT, StrPath, blaming, scheme, shown, suffixes
+from w2v.files.compression import MAGIC_LENGTH, compression_of, decompressed, unzipped
+from w2v.files.paths import NETWORK_TIMEOUT, WEB, StrPath, blaming, local, scheme, shown, suffixes
+from w2v.files.scratch import scratch_file
 
 BLOCK = 1 << 18
 MAX_LINE = 1 << 26  # characters, where a file is read by lines
-_MAGIC = {
-    ".gz": rb"\x1f\x8b\x08",
-    ".bz2": rb"BZh[1-9]1AY&SY",
-    ".xz": rb"\xfd7zXZ\0",
-    ".zst": rb"\x28\xb5\x2f\xfd",
-    ".zip": rb"PK\x03\x04",
-}
-
-
-def _compression_of(head: bytes) -> str:
-    """Give the suffix that a file which starts with these bytes should have, if it is compressed."""
-    return next((suffix for suffix, magic in _MAGIC.items() if re.match(magic, head)), "")
 
 
 def has_signature(head: bytes) -> bool:
     """Tell whether a file that starts with these bytes is taken to have a BOM or to be compressed."""
-    return head.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or bool(_compression_of(head))
+    return head.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or bool(compression_of(head))
 
 
 def is_plain_file(path: StrPath) -> bool:
     """Tell whether a path is a local, uncompressed, regular file."""
-    if os.fspath(path) == "-" or not os.path.isfile(path) or suffixes(path)[1]:
+    if not os.path.isfile(local(path)) or suffixes(path)[1]:
         return False
-    with blaming(path, "read"), open(path, "rb") as file:
-        return not _compression_of(file.read(10))
+    return not compression_of(b"".join(read_span(path, 0, MAGIC_LENGTH)))
 
 
-def _open(path: StrPath, stack: ExitStack) -> Any:
-    stream: Any
-    if scheme(path):
-        import smart_open
+def read_span(path: StrPath, start: int, stop: int) -> Iterator[bytes]:
+    """Yield a local file's bytes from one offset up to another."""
+    with blaming(path, "read"), open(local(path), "rb") as file:
+        file.seek(start)
+        for offset in range(start, stop, BLOCK):
+            yield file.read(min(BLOCK, stop - offset))
 
-        options = {"timeout": NETWORK_TIMEOUT} if scheme(path).startswith("http") else {}
-        stream = smart_open.open(os.fspath(path), "rb", compression="disable", transport_params=options)
-        stack.enter_context(stream)
+
+def _stored_blocks(path: StrPath) -> Generator[bytes, None, None]:
+    with ExitStack() as stack:
+        stream: Any
+        if scheme(path):
+            import smart_open
+
+            options = {"timeout": NETWORK_TIMEOUT} if scheme(path) in WEB else {}
+            stream = smart_open.open(os.fspath(path), "rb", compression="disable", transport_params=options)
+            read = stack.enter_context(stream).read
+        else:
+            stream = sys.stdin.buffer if path == "-" else stack.enter_context(open(local(path), "rb"))
+            read = stream.read1
+        yield from iter(lambda: read(BLOCK), b"")
+
+
+def _unpacked(path: StrPath, blocks: Iterator[bytes], layer: int) -> Iterator[bytes]:
+    """Undo any compression. There may be two layers, since a web server can add one to the file's own."""
+    head = b""
+    while len(head) < MAGIC_LENGTH and b"\n" not in head and (block := next(blocks, b"")):
+        head += block
+    compression, blocks = compression_of(head), chain([head], blocks)
+    if layer == 0 and suffixes(path)[1] and not compression:
+        raise OSError(f"it is not {suffixes(path)[1]} data: it starts {head[:20]!r}")
+    if not compression or layer == 2:
+        yield from filter(None, blocks)
+    elif compression == ".zip":
+        with _seekable(path, blocks, layer == 0 and os.path.isfile(local(path))) as archive:
+            yield from _unpacked(path, unzipped(archive, BLOCK), layer + 1)
     else:
-        stream = sys.stdin.buffer if os.fspath(path) == "-" else stack.enter_context(open(path, "rb"))  # noqa: SIM115
-    compression = suffixes(path)[1] or ("" if scheme(path) else _compression_of(stream.peek(10)))
-    if compression == ".zip":
-        return _only_member(stream if os.path.isfile(path) else _spooled(stream, stack), shown(path), stack)
-    if compression:
-        from smart_open.compression import compression_wrapper
-
-        return stack.enter_context(compression_wrapper(stream, "rb", compression))
-    return stream
+        yield from _unpacked(path, decompressed(blocks, compression, BLOCK), layer + 1)
 
 
-def _spooled(stream: IO[bytes], stack: ExitStack) -> IO[bytes]:
-    import shutil
-    import tempfile
-
-    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    shutil.copyfileobj(stream, copy)
-    return copy
-
-
-def _only_member(stream: IO[bytes], name: str, stack: ExitStack) -> IO[bytes]:
-    import zipfile
-
-    archive = stack.enter_context(zipfile.ZipFile(stream))
-    members = [
-        member
-        for member in archive.infolist()
-        if not member.is_dir() and not os.path.basename(member.filename).startswith(("._", ".DS_Store"))
-    ]
-    if len(members) != 1:
-        raise W2VError(f"{name}: the archive holds {len(members)} files, not one; unpack it first")
-    return stack.enter_context(archive.open(members[0]))
-
-
-def read_blocks(path: StrPath, span: tuple[int, int] | None = None) -> Generator[bytes, None, None]:
-    """Yield a path's bytes, decompressed. Standard input is yielded as it arrives.
-
-    `span` restricts a plain file to the bytes from one offset up to another.
-    """
-    with blaming(path, "read"), ExitStack() as stack:
-        stream = _open(path, stack)
-        if span is None:
-            read = stream.read1 if os.fspath(path) == "-" else stream.read
-            yield from iter(lambda: read(BLOCK), b"")
-            return
-        stream.seek(span[0])
-        for start in range(*span, BLOCK):
-            yield stream.read(min(BLOCK, span[1] - start))
+def read_blocks(path: StrPath) -> Generator[bytes, None, None]:
+    """Yield a path's bytes, decompressed. A pipe's are yielded as they arrive."""
+    with blaming(path, "read"), closing(_stored_blocks(path)) as blocks:
+        yield from _unpacked(path, blocks, 0)
 
 
 @contextmanager
-def as_plain_file(path: StrPath, blocks: Iterable[bytes]) -> Iterator[str]:
-    """Name a local file that holds `blocks`, the content of `path`, for a library that must seek."""
-    if is_plain_file(path):
-        yield os.fspath(path)
+def _seekable(path: StrPath, blocks: Iterable[bytes], is_content: bool) -> Iterator[str]:
+    if is_content:
+        yield local(path)
         return
-    import tempfile
+    with scratch_file() as (name, copy):
+        copy.writelines(blocks)
+        copy.flush()
+        yield name
 
-    with tempfile.NamedTemporaryFile() as copy:
-        with blaming(copy.name, "write"):
-            copy.writelines(blocks)
-            copy.flush()
-        yield copy.name
+
+def as_plain_file(path: StrPath, blocks: Iterable[bytes]) -> AbstractContextManager[str]:
+    """Name a local file that holds `blocks`, the content of `path`, for a library that must seek."""
+    return _seekable(path, blocks, is_plain_file(path))
 
 
 def codec(encoding: str | None) -> codecs.CodecInfo:
@@ -128,16 +106,21 @@ def codec(encoding: str | None) -> codecs.CodecInfo:
 
 def decode(blocks: Iterable[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
     """Yield text with LF line ends. A BOM decides the encoding; by default stray bytes are kept."""
+    if codec(encoding).name.startswith("utf-32"):  # whose BOM starts like UTF-16's
+        blocks, encoding = map(str.encode, codecs.iterdecode(blocks, encoding or "")), "utf-8"
     fallback = webencodings.Encoding(encoding, codec(encoding))
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    position = 0
+    position, start = 0, ""
     try:
         texts, _ = webencodings.iter_decode(blocks, fallback, "strict" if encoding else "surrogateescape")
         for text in texts:
+            start += text[: 24 - len(start)]
             if "\0" in text:
+                is_wide = re.match(r"\0{0,3}([^\0]\0{1,3}){3}", start)
+                hint = "; name its --encoding, such as utf-16-le or utf-32" if is_wide else ""
                 raise W2VError(
-                    f"{name}: character {position + text.index(chr(0)) + 1:,} is a NUL, so this is not text; "
-                    "UTF-16 needs a BOM or --encoding"
+                    f"{name}: not text: it starts {to_bytes(start)!r}, and character "
+                    f"{position + text.index(chr(0)) + 1:,} is a NUL{hint}"
                 )
             position += len(text)
             yield newlines.decode(text)
@@ -178,13 +161,3 @@ def to_text(data: bytes) -> str:
 def to_bytes(text: str) -> bytes:
     """Undo `to_text`."""
     return text.encode("utf-8", "surrogateescape")
-
-
-def printable(text: str, *, keep_bytes: bool = False) -> str:
-    """Write control characters and invalid bytes as escapes, so that a word cannot act on a display."""
-    if text.isprintable():
-        return text
-    text = text if keep_bytes else to_bytes(text).decode("utf-8", "backslashreplace")
-    return re.sub(
-        r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]", lambda match: ascii(match[0])[1:-1], text
-    )

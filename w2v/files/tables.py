@@ -16,8 +16,7 @@ MAX_LINES = 5_000_000
 DELIMITERS = "\t;|, "  # in order of trust: a comma may be decimal, and a space may be inside a phrase
 
 _NUMBER = re.compile(r"[-+\u2212]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
-_COMMENT = re.compile(r"#+(\s|$)")
-_SPACED_CELL = re.compile(r'"((?:[^"]|"")*)"(?![^ \t])|([^ \t]+)')
+_COMMENT = re.compile(r"#+(\s|$)|sep=.?$")  # the second names the delimiter for Excel
 
 
 class Row(NamedTuple):
@@ -36,14 +35,12 @@ def to_number(cell: str) -> float | None:
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    if delimiter == " " and '"' not in line:
-        return list(filter(None, line.replace("\t", " ").split(" ")))
-    if delimiter == " ":
-        return [bare or quoted.replace('""', '"') for quoted, bare in _SPACED_CELL.findall(line)]
-    cells = line.split(delimiter)
-    if '"' in line and len(line) < csv.field_size_limit():
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    cells = [cell.strip(" \t\u00a0") for cell in cells]
+    line = line.replace("\t", " ") if delimiter == " " else line
+    try:
+        cells = next(csv.reader([line.strip(" ")], delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:  # a quote that encloses no cell is part of a word
+        cells = line.split(delimiter)
+    cells = [cell.strip(" \t\u00a0") for cell in cells if cell or delimiter != " "]
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -92,7 +89,7 @@ class TextFile:
         middle row, is data.
         """
         rows = [Row(number, _cells(line, delimiter)) for number, line in enumerate(self.lines, 1)]
-        rows = [row for row in rows if row.cells and not ("#" in row.cells[0] and _COMMENT.match(row.cells[0]))]
+        rows = [row for row in rows if row.cells and not _COMMENT.match(row.cells[0])]
         usual = rows[len(rows) // 2].cells if rows else []
         pattern = [to_number(cell) is None for cell in usual]
         return [

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from w2v.arrays import slabs
 from w2v.errors import W2VError
 from w2v.files.paths import StrPath, shown
-from w2v.files.reading import as_plain_file, read_blocks, to_bytes, to_text
+from w2v.files.reading import as_plain_file, read_blocks, read_span, to_bytes, to_text
 from w2v.files.writing import write_output
 
 VERSION = 1
@@ -79,8 +79,8 @@ def load_tensors(path: StrPath, blocks: Iterable[bytes] | None = None) -> Stored
 
     name = shown(path)
     with as_plain_file(path, read_blocks(path) if blocks is None else blocks) as local:
-        if not is_tensor_file(b"".join(read_blocks(local, (0, 16)))):
-            raise W2VError(f"{name}: not a w2v checkpoint or RNN model")
+        if not is_tensor_file(head := b"".join(read_span(local, 0, 40))):
+            raise W2VError(f"{name}: not a w2v checkpoint or RNN model: it starts {head!r}")
         try:
             with safe_open(local, "numpy") as file:
                 metadata = file.metadata() or {}
@@ -89,7 +89,7 @@ def load_tensors(path: StrPath, blocks: Iterable[bytes] | None = None) -> Stored
                 if metadata.get("version") != str(VERSION):
                     raise W2VError(f"{name}: format version {metadata.get('version')} needs a newer w2v")
                 tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
-        except SafetensorError as error:
+        except (SafetensorError, TypeError) as error:  # the second is for a type that NumPy lacks
             raise W2VError(f"{name}: the file is damaged or cut short: {error}") from None
     if metadata.get("crc32") != _checksum(tensors, metadata.get("details", "")):
         raise W2VError(f"{name}: the file is damaged: its checksum does not match")

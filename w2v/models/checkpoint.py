@@ -2,12 +2,12 @@
 
 import os
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from w2v.corpus.corpus import Corpus
 from w2v.errors import UsageError, W2VError
-from w2v.files.paths import StrPath, scheme, shown
+from w2v.files.paths import StrPath, check_suffix, local, shown
 from w2v.files.reading import to_bytes
 from w2v.files.tensors import Stored, load_tensors, save_tensors
 from w2v.models.learner import Learner
@@ -41,38 +41,48 @@ def _fingerprint(corpus: Corpus, team: Team) -> dict[str, int]:
 
 
 class Checkpoint:
-    """A run's checkpoint file. Making one reads any earlier run, so that other settings fail early."""
+    """A run's checkpoint file. `unfinished` has the settings of the run in it, if there is one to resume."""
 
-    def __init__(self, path: StrPath, settings: RunSettings, team: Team) -> None:
-        if scheme(path) or os.fspath(path) == "-":
+    def __init__(self, path: StrPath, team: Team) -> None:
+        if not local(path):
             raise UsageError(f"--checkpoint must be a file that the next run can find, not {shown(path, '-')}")
-        self.path, self.interval = path, settings.checkpoint_every
-        self._settings, self._team = settings.essentials(), team
-        self._earlier = self._unfinished_run() if team.leads and os.path.exists(path) else None
+        check_suffix(path, "safetensors", ".safetensors")
+        self.path, self._team = path, team
+        self._earlier: Stored | None = None
+        self.unfinished = team.from_leader(self._read)
 
-    def _unfinished_run(self) -> Stored | None:
+    def _read(self) -> dict[str, Any]:
+        if not os.path.exists(local(self.path)):
+            return {}
         stored = load_tensors(self.path)
         if stored.kind != "checkpoint":
             raise W2VError(f"{shown(self.path)}: this is a trained model, not a checkpoint")
         if stored.details["complete"]:
-            return None
-        earlier = stored.details["settings"]
-        if earlier.keys() != self._settings.keys():
+            return {}
+        self._earlier = stored
+        return stored.details["settings"]
+
+    def require_same(self, settings: RunSettings) -> None:
+        """Refuse to resume a run with other settings."""
+        for name, value in settings.essentials().items():
+            if self.unfinished.get(name, value) != value:
+                raise self._mismatch(f"{flag(name)} {self.unfinished[name]}, not {value}")
+
+    def defaults_for(self, kind: type[RunSettings]) -> dict[str, Any]:
+        """Give the unfinished run's settings, which hold wherever the command gives none."""
+        if not self.unfinished.keys() <= {field.name for field in fields(kind)}:
             raise self._mismatch("another command")
-        for name, value in self._settings.items():
-            if earlier[name] != value:
-                raise self._mismatch(f"{flag(name)} {earlier[name]}, not {value}")
-        return stored
+        return self.unfinished
 
     def _mismatch(self, difference: str) -> W2VError:
         return W2VError(
             f"{shown(self.path)}: this unfinished checkpoint was made with {difference}; "
-            "repeat that run to resume it, or delete the file to start afresh"
+            "repeat that run to resume it, go on from it with --init, or delete the file to start afresh"
         )
 
-    def restore(self, learner: Learner) -> Place:
+    def restore(self, learner: Learner, settings: RunSettings) -> Place:
         """Put an unfinished run's weights into the leader's model, and give every rank its place."""
-        self._corpus = _fingerprint(learner.corpus, self._team)
+        self._settings, self._corpus = settings.essentials(), _fingerprint(learner.corpus, self._team)
         return self._team.from_leader(lambda: self._restore(learner))
 
     def _restore(self, learner: Learner) -> Place:

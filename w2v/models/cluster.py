@@ -1,6 +1,7 @@
 """The ranks of an MPI job, and what they send to each other. w2v/models/drift.py says which rows, and when."""
 
 import ctypes
+import os
 import pickle
 import time
 from collections.abc import Callable
@@ -10,9 +11,9 @@ import numpy as np
 
 from w2v.arrays import Longs, slabs
 from w2v.corpus._tokenizer import WordTable
-from w2v.errors import missing_extra
+from w2v.errors import W2VError, missing_extra
 from w2v.kernels import core
-from w2v.machine import require_memory
+from w2v.machine import affinity, cores, require_memory
 from w2v.models.drift import Curvature, Drift
 from w2v.models.learner import Learner
 from w2v.models.team import Team
@@ -21,6 +22,8 @@ T = TypeVar("T")
 
 MESSAGE = 1 << 18  # numbers, from one rank to another
 PATIENCE = 0.2  # seconds of waiting for other ranks before sleeping between polls
+# How launchers tell a process the size of its job: Open MPI's, MPICH's, and Slurm's.
+_JOB_SIZES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS")
 
 _yield_core = ctypes.CDLL(None).sched_yield  # os.sched_yield keeps the GIL in Python 3.11
 
@@ -39,6 +42,18 @@ class Cluster(Team):
         self._mpi: Any = MPI
         self._world = MPI.COMM_WORLD
         self.rank, self.size = self._world.rank, self._world.size
+        variable = next(filter(os.environ.get, _JOB_SIZES), None)
+        if self.size == 1 and variable and os.environ[variable] != "1":
+            raise W2VError(
+                f"--mpi: {variable} is {os.environ[variable]}, but MPI finds this process alone; "
+                "use `srun --mpi=pmix` (or pmi2), or the mpirun of the library that mpi4py loads"
+            )
+
+    def own_cores(self) -> int:
+        """Divide the cores among the ranks that may run on them."""
+        host, allowed = self._mpi.Get_processor_name(), affinity()
+        sharing = sum(name == host and bool(others & allowed) for name, others in self.gather((host, allowed)))
+        return max(1, cores() // sharing)
 
     def __exit__(self, *exception: object) -> None:
         if exception[1] is not None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, svds
+from scipy.sparse.linalg import LinearOperator, eigsh
 
 from w2v.arrays import Floats
 from w2v.corpus.corpus import Corpus
@@ -18,8 +18,10 @@ from w2v.models.signals import interruptibly
 from w2v.settings import TrainSettings
 
 SMOOTHING = 0.75  # the power on the context counts
-TOLERANCE = 0.1  # SciPy squares it: the last singular values are right to 1%, and the others far better
-DENSE_CELLS = 4_000_000  # a smaller matrix goes to LAPACK whole
+TOLERANCE = 0.02  # the last singular values are right to 1%, and the others far better
+ROUNDING = 1e-6  # of float32; a squared singular value this far below the largest counts as 0
+BAND_ENTRIES = 1 << 19
+FEW_WORDS = 500  # whose matrix goes to LAPACK whole
 
 
 def ppmi_matrix(corpus: Corpus, settings: TrainSettings) -> Any:
@@ -64,38 +66,50 @@ def lsa_matrix(corpus: Corpus, settings: TrainSettings) -> Any:
     return matrix
 
 
-def _threaded(matrix: Any, pool: ThreadPoolExecutor, threads: int) -> Any:
-    """Wrap a sparse matrix so that its products with vectors, which are all the SVD needs, use every thread."""
+def _leading_eigenpairs(matrix: Any, settings: TrainSettings, floor: float) -> tuple[Floats, Floats]:
+    """Find the largest eigenvalues of M M', with their vectors, by Lanczos's method.
 
-    def product_with(whole: Any) -> Any:
-        cuts = np.searchsorted(whole.indptr, np.linspace(0, whole.nnz, threads + 1))
-        bands = [whole[start:stop] for start, stop in pairwise([0, *cuts[1:-1], whole.shape[0]])]
-        return lambda dense: np.concatenate(list(pool.map(lambda band: band @ dense, bands)))
+    The product is a sum over bands of M's columns. Those are the threads' tasks, and they keep the float32
+    sums short: one over millions of documents would be several per cent out.
+    """
+    n_words, columns = matrix.shape[0], matrix.T.tocsr()
+    cuts = np.searchsorted(columns.indptr, np.arange(0, columns.nnz, max(BAND_ENTRIES, 8 * n_words)))
+    bands = [columns[start:stop] for start, stop in pairwise([*cuts, columns.shape[0]])]
+    del columns
 
-    forward, backward = product_with(matrix), product_with(matrix.T.tocsr())
-    return LinearOperator(matrix.shape, forward, backward, forward, np.float32, backward)
+    def product(vector: Floats) -> Floats:
+        total = floor * vector  # the tolerance is relative, so an eigenvalue of 0 would never be reached
+        for part in pool.map(lambda band: (band @ vector) @ band, bands):
+            total += part
+        return total
+
+    with ThreadPoolExecutor(settings.thread_count) as pool, blas_threads(settings.thread_count):
+        operator = LinearOperator((n_words, n_words), product, dtype=np.float32)
+        values, vectors = interruptibly(partial(eigsh, operator, settings.size, tol=TOLERANCE, rng=settings.seed))
+    return values - floor, vectors
 
 
 def factorize(matrix: Any, settings: TrainSettings, name: str) -> Floats:
-    """Give U * S ** singular_power for the largest singular values, each column's largest entry positive."""
-    size = settings.size
+    """Give U * S ** singular_power for the largest singular values, each column's largest entry positive.
+
+    Columns past the matrix's rank are zero.
+    """
+    size, n_words = settings.size, matrix.shape[0]
     if not matrix.nnz or size > min(matrix.shape):
         shape = "{:,} by {:,}".format(*matrix.shape)
         raise W2VError(f"{name}: a {shape} matrix with {matrix.nnz:,} entries is too small for --size {size:,}")
-    if matrix.shape[0] * matrix.shape[1] <= DENSE_CELLS or 4 * size > min(matrix.shape):
-        require_memory(24 * matrix.shape[0] * matrix.shape[1], f"the SVD at --size {size:,}")
-        left, values, _ = interruptibly(partial(np.linalg.svd, matrix.toarray(), full_matrices=False))
+    floor = ROUNDING * float(np.einsum("i,i", matrix.data, matrix.data, dtype=np.float64))
+    require_memory(24 * matrix.nnz + 24 * size * n_words, f"the SVD at --size {size:,}")
+    if n_words <= max(FEW_WORDS, 3 * size):
+        exact = matrix.astype(np.float64)
+        squares, left = interruptibly(lambda: np.linalg.eigh((exact @ exact.T).toarray()))
     else:
-        require_memory(24 * matrix.nnz + 20 * size * sum(matrix.shape), f"the SVD at --size {size:,}")
-        with ThreadPoolExecutor(settings.thread_count) as pool, blas_threads(settings.thread_count):
-            operator = _threaded(matrix, pool, settings.thread_count)
-            start = np.random.default_rng(settings.seed).standard_normal(matrix.shape[0], np.float32)
-            svd = partial(svds, operator, size, tol=TOLERANCE, v0=start, solver="propack", return_singular_vectors="u")
-            left, values, _ = interruptibly(svd)
-    order = np.argsort(-values, kind="stable")[:size]
-    left, values = left[:, order], values[order]
-    signs = np.sign(left[np.abs(left).argmax(axis=0), np.arange(size)])
-    return np.ascontiguousarray(left * (signs * values**settings.singular_power), np.float32)
+        squares, left = _leading_eigenpairs(matrix, settings, floor)
+    order = np.argsort(-squares, kind="stable")[:size]
+    left, squares = left[:, order], squares[order]
+    weights = np.abs(squares) ** (settings.singular_power / 2) * (squares > ROUNDING * squares[0])
+    left *= weights * np.sign(left[np.abs(left).argmax(axis=0), np.arange(size)])
+    return np.ascontiguousarray(left, np.float32)
 
 
 def count_vectors(corpus: Corpus, settings: TrainSettings) -> Floats:

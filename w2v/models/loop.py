@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from time import perf_counter
 from typing import Any, TypeVar
@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from w2v.arrays import Doubles
-from w2v.errors import W2VError
+from w2v.errors import W2VError, warn
 from w2v.machine import blas_threads
 from w2v.models.checkpoint import Checkpoint, Place
 from w2v.models.crew import Crew
@@ -49,8 +49,8 @@ class Loop:
         scores: Callable[[], dict[str, Any]] = dict,
     ) -> None:
         self._learner, self._team, self._checkpoint, self._scores = learner, team, checkpoint, scores
-        self._progress = settings.progress
-        self._place = self._saved = checkpoint.restore(learner) if checkpoint else Place()
+        self._progress, self._save_interval, self._signals = settings.progress, settings.checkpoint_every, HeldSignals()
+        self._place = self._saved = checkpoint.restore(learner, settings) if checkpoint else Place()
         if self._place != Place():
             self._progress.note(f"Resuming after {self._place.epoch + self._place.fraction:.2f} epochs")
         length, seed = len(learner.corpus.ids), [settings.seed, team.rank]
@@ -67,56 +67,68 @@ class Loop:
 
     def run(self, finish: Callable[[int], T]) -> T:
         """Train, have `finish(predictions made)` write the result, and only then mark the checkpoint complete."""
-        limit = blas_threads(1) if self._learner.uses_blas else nullcontext()
-        try:
-            with limit:
-                while not self._place.finished:
-                    if self._place.fraction < 1 and self._has_time(self._place.seconds):
-                        self._train_epoch()
-                    else:
-                        self._conclude_epoch()
-            self._check_weights()
-            if self._team.size > 1 and self._words_trained:
-                volume = self._team.bytes_sent / self._words_trained
-                self._progress.note(f"Each rank exchanged {volume:.1f} MB for each million words of the corpus trained")
+        with self._signals:
             try:
-                result = finish(self._place.earlier_predictions)
-            except W2VError:  # a full disk need not cost the training
+                with blas_threads(1) if self._learner.uses_blas else nullcontext():
+                    while not self._place.finished:
+                        if self._place.fraction < 1 and self._has_time(self._place.seconds):
+                            self._train_epoch()
+                        else:
+                            self._conclude_epoch()
+                result = self._finish(finish)
+            except KeyboardInterrupt:
                 self._save()
                 raise
-        except KeyboardInterrupt:
+            self._team.from_leader(lambda: self._save(complete=True))
+        return result
+
+    def _interruptible(self) -> AbstractContextManager[None]:
+        """Let a signal stop the leader, who then saves. Any other rank would end the job before that."""
+        return self._signals.lifted() if self._team.leads else nullcontext()
+
+    def _finish(self, finish: Callable[[int], T]) -> T:
+        self._check_weights()
+        if self._team.size > 1 and self._words_trained:
+            volume = self._team.bytes_sent / self._words_trained
+            self._progress.note(f"Each rank exchanged {volume:.1f} MB for each million words of the corpus trained")
+        try:
+            with self._interruptible():
+                return finish(self._place.earlier_predictions)
+        except (W2VError, BrokenPipeError, MemoryError):  # a full disk need not cost the training
             self._save()
             raise
-        if self._checkpoint:
-            self._checkpoint.save(self._learner, self._place, complete=True)
-        return result
 
     def _has_time(self, epoch_seconds: float) -> bool:
         return self._learner.note_time(self._place.earlier_seconds + epoch_seconds)
 
-    def _save(self) -> None:
-        if self._checkpoint and self._place != self._saved:
+    def _save(self, *, complete: bool = False) -> None:
+        """Save the checkpoint if that can be done. The run is worth more than its checkpoint."""
+        if self._checkpoint and (complete or self._place != self._saved):
             self._check_weights()
-            self._checkpoint.save(self._learner, self._place)
-            self._saved = self._place
-        self._saved_at = perf_counter()
+            try:
+                self._checkpoint.save(self._learner, self._place, complete=complete)
+                self._saved = self._place
+            except W2VError as error:
+                warn(f"the checkpoint was not saved: {error}")
 
     def _save_is_due(self) -> bool:
-        return self._checkpoint is not None and perf_counter() - self._saved_at > self._checkpoint.interval
+        return self._checkpoint is not None and perf_counter() - self._saved_at > self._save_interval
 
     def _train_epoch(self) -> None:
-        """Train to the end of the epoch, or until a signal or the time limit."""
-        team, stop = self._team, 0
-        with HeldSignals() as signals:
-            while self._place.fraction < 1 and not stop and self._has_time(self._place.seconds):
-                self._train_stretch(signals)
-                stop, save = map(max, zip(*team.gather((signals.pending, self._save_is_due())), strict=True))
-                if stop or save:
-                    team.from_leader(self._save)
-                    self._saved_at = perf_counter()
-            signals.pending = stop or signals.pending
+        """Train to the end of the epoch, or until the time limit. A signal to any rank is delivered to all."""
+        team, signals = self._team, self._signals
+        while self._place.fraction < 1 and self._has_time(self._place.seconds):
+            self._train_stretch()
+            stop, save = map(max, zip(*team.gather((signals.pending, self._save_is_due())), strict=True))
+            if stop or save:
+                team.from_leader(self._save)
+                self._saved_at = perf_counter()
+            if stop:
+                signals.pending = stop
+                with signals.lifted():
+                    pass
 
-    def _train_stretch(self, signals: HeldSignals) -> None:
+    def _train_stretch(self) -> None:
         """Train until the epoch ends or a rank has reason to pause. The ranks end settled, in the same place."""
         team, start, started = self._team, self._place, perf_counter()
         goals, end = deque(team.rounds(start.epoch, start.fraction)), 1.0
@@ -131,7 +143,7 @@ class Loop:
             while True:
                 reached = crew.reaches(goals[0], TICK)
                 has_time = self._has_time(start.seconds + perf_counter() - started)
-                pause = bool(signals.pending) or self._save_is_due() or not has_time
+                pause = bool(self._signals.pending) or self._save_is_due() or not has_time
                 reaches, pauses, sums = zip(*team.gather((reached, pause, crew.sums)), strict=True)
                 self._report(_after(start, sums))
                 if all(reaches):
@@ -175,13 +187,13 @@ class Loop:
             "words_per_second": round(place.words / max(place.seconds, 1e-9)),
             "seconds": place.seconds,
         }
-        record |= self._learner.review() | self._scores()
+        with self._interruptible():
+            record |= self._learner.review() | self._scores()
         seconds = place.earlier_seconds + place.seconds + perf_counter() - started
         predictions = place.earlier_predictions + place.predictions
-        with HeldSignals():
-            goes_on = self._learner.conclude(record) and self._learner.note_time(seconds)
-            finished = place.epoch + 1 == self._schedule.epochs or not goes_on
-            self._place = Place(
-                place.epoch + 1, earlier_seconds=seconds, earlier_predictions=predictions, finished=finished
-            )
+        goes_on = self._learner.conclude(record) and self._learner.note_time(seconds)
+        finished = place.epoch + 1 == self._schedule.epochs or not goes_on
+        self._place = Place(
+            place.epoch + 1, earlier_seconds=seconds, earlier_predictions=predictions, finished=finished
+        )
         self._progress.epoch(record)

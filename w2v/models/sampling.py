@@ -19,6 +19,11 @@ def keep_probabilities(counts: Longs, sample: float) -> Doubles:
     return keep
 
 
+def fit_sample(counts: Longs, sample: float) -> float:
+    """Raise a default --sample for a small vocabulary, so that a word as common as the average is never thinned."""
+    return max(sample, 1 / int(np.count_nonzero(counts[1:])))
+
+
 def noise_distribution(counts: Longs) -> Doubles:
     """Give each word's chance to be drawn as noise, which follows count ** 0.75. `</s>` has none."""
     weights = counts**0.75

@@ -2,7 +2,8 @@
 
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import Any, Self, TypeVar
 
@@ -33,7 +34,17 @@ class HeldSignals:
         for number, handler in self._handlers.items():
             signal.signal(number, handler)
         if self.pending:
-            signal.raise_signal(self.pending)
+            number, self.pending = self.pending, 0
+            signal.raise_signal(number)
+
+    @contextmanager
+    def lifted(self) -> Iterator[None]:
+        """Deliver any pending signal, and those that come within this inner block."""
+        try:
+            self.__exit__()
+            yield
+        finally:
+            self.__enter__()
 
 
 def interruptibly(work: Callable[[], T]) -> T:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Self, TypeVar
 
 from w2v.corpus._tokenizer import WordTable
+from w2v.machine import cores
 from w2v.models.learner import Learner
 
 T = TypeVar("T")
@@ -25,6 +26,10 @@ class Team:
 
     def __exit__(self, *exception: object) -> None:
         return None
+
+    def own_cores(self) -> int:
+        """Count the cores that are this rank's to use."""
+        return cores()
 
     def gather(self, value: T) -> list[T]:
         """Give every rank every rank's value."""

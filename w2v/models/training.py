@@ -11,24 +11,36 @@ import numpy as np
 from w2v.arrays import Floats, Longs
 from w2v.corpus._tokenizer import WordTable
 from w2v.corpus.corpus import Corpus, Scan
-from w2v.corpus.sources import describe, list_files, share_of
+from w2v.corpus.sources import Listing, share_of
 from w2v.corpus.vocabulary import Vocabulary, number, read_counts, select
 from w2v.errors import UsageError, W2VError
-from w2v.files.paths import Paths, as_list, shown
-from w2v.files.writing import check_outputs
+from w2v.files.paths import Paths, StrPath, as_list, check_suffix, shown
+from w2v.files.writing import check_outputs, check_room
 from w2v.models.checkpoint import Checkpoint
-from w2v.models.earlier import EarlierModel
+from w2v.models.earlier import EarlierModel, Pace
 from w2v.models.learner import Learner
 from w2v.models.loop import Loop
+from w2v.models.sampling import fit_sample
 from w2v.models.team import Team
 from w2v.models.word2vec import Word2Vec, require_matrices
 from w2v.progress import SILENT
 from w2v.settings import TrainSettings
 from w2v.vectors.clusters import save_classes
-from w2v.vectors.saving import check_words, files_of
+from w2v.vectors.saving import check_words, expected_bytes, files_of
 from w2v.vectors.vectors import Vectors
 
 P = ParamSpec("P")
+
+
+def _check_outputs(settings: TrainSettings, corpus: Listing) -> None:
+    outputs: list[StrPath | None] = [settings.output]
+    if settings.classes:
+        check_suffix(settings.output, "lines of a word and its class")
+    elif settings.output:
+        outputs = files_of(settings.output, settings.format)
+    check_suffix(settings.save_vocab, "lines of a word and its count")
+    others = filter(None, [settings.read_vocab, settings.init, *as_list(settings.eval)])
+    check_outputs([*outputs, settings.save_vocab, settings.checkpoint], [*corpus.inputs, *others])
 
 
 def _length(matrix: Floats) -> float:
@@ -36,58 +48,66 @@ def _length(matrix: Floats) -> float:
 
 
 class Training:
-    """One run, on one rank. Making it checks all that can be checked before the corpus is read."""
+    """One run, on one rank. Making it checks all that can be checked before the corpus is read.
 
-    def __init__(self, corpus: Paths, settings: TrainSettings, team: Team, size_given: bool) -> None:
-        self._files, self._team = list_files(corpus), team
-        self._settings = settings if team.leads else replace(settings, progress=SILENT)
-        team.from_leader(self._check_outputs)
-        self._earlier = (
-            EarlierModel.load(settings.init, settings.size if size_given else None) if settings.init else None
+    A setting comes from the `options`, or else an unfinished checkpoint, or else the model of --init.
+    """
+
+    def __init__(self, corpus: Paths, options: dict[str, Any], team: Team) -> None:
+        self._listing, self._team = Listing.of(corpus), team
+        asked = TrainSettings(**options)
+        team.from_leader(lambda: _check_outputs(asked, self._listing))
+        self._checkpoint = Checkpoint(asked.checkpoint, team) if asked.checkpoint else None
+        self._earlier = EarlierModel.load(asked.init) if asked.init else None
+        self._pace = Pace()
+        stored = self._earlier.defaults(options) if self._earlier else {}
+        stored |= self._checkpoint.defaults_for(TrainSettings) if self._checkpoint else {}
+        settings = TrainSettings.of(stored, **options)
+        if self._checkpoint:
+            self._checkpoint.require_same(settings)
+        self._sample_is_chosen = "sample" in options | stored
+        self._settings = replace(
+            settings, threads=settings.threads or team.own_cores(), progress=settings.progress if team.leads else SILENT
         )
         if self._earlier:
-            self._settings = replace(self._settings, size=self._earlier.size)
-            if settings.output:
-                check_words(["</s>", *self._earlier.words], self._earlier.size, settings.output, settings.format)
-        require_matrices(1, 2, self._settings)
+            self._check_fit(["</s>", *self._earlier.words])
+        require_matrices(1, 2, settings)
         self._evaluation = None
         if settings.eval and team.leads:
             from w2v.evaluation.report import Evaluation
 
             self._evaluation = Evaluation.of(settings.eval)
 
-    def _check_outputs(self) -> None:
+    def _check_fit(self, words: list[str]) -> None:
         settings = self._settings
-        outputs = files_of(settings.output, "text" if settings.classes else settings.format) if settings.output else []
-        inputs = filter(None, [*self._files, settings.read_vocab, settings.init, *as_list(settings.eval)])
-        check_outputs([*outputs, settings.save_vocab, settings.checkpoint], inputs)
+        if settings.output and not settings.classes and self._team.leads:
+            check_words(words, settings.size, settings.output, settings.format)
+            check_room(settings.output, expected_bytes(words, settings.size, settings.output, settings.format))
 
-    def _select(self, table: WordTable, name: str) -> Longs:
+    def _select(self, table: WordTable, name: str, least: int) -> Longs:
         known = number(table, self._earlier.words) if self._earlier else None
-        return select(table, max(self._settings.min_count, 1), self._settings.max_vocab, name, known)
-
-    def _vocabulary(self, table: WordTable, name: str) -> Vocabulary:
-        return Vocabulary.of(table, self._select(table, name))
+        return select(table, max(self._settings.min_count, least), self._settings.max_vocab, name, known)
 
     def read(self, *, spool: bool = True) -> Corpus:
         """Read this rank's share of the corpus, in the vocabulary that all ranks share."""
         settings, team = self._settings, self._team
         given = None
         if settings.read_vocab:
-            given = self._vocabulary(read_counts(settings.read_vocab), shown(settings.read_vocab))
-        scan = Scan(describe(self._files), settings)
-        scan.read(share_of(self._files, settings.encoding, team.rank, team.size), spool=spool)
+            listed = read_counts(settings.read_vocab)
+            given = Vocabulary.of(listed, self._select(listed, shown(settings.read_vocab), 0))
+        scan = Scan(self._listing.name, settings)
+        scan.read(share_of(self._listing.files, settings.encoding, team.rank, team.size), spool=spool)
         if given is None and team.size > 1:
             table = team.merge_counts(scan.table)
-            given = team.from_leader(lambda: self._vocabulary(table, scan.name))
-        corpus = scan.keeping(self._select(scan.table, scan.name)) if given is None else scan.using(given)
+            given = team.from_leader(lambda: Vocabulary.of(table, self._select(table, scan.name, 1)))
+        corpus = scan.keeping(self._select(scan.table, scan.name, 1)) if given is None else scan.using(given)
         corpus.announce(settings.progress)
         if settings.save_vocab and team.leads:
             corpus.vocabulary.save(settings.save_vocab)
         return corpus
 
     def _learner(self, corpus: Corpus) -> Learner:
-        settings = self._settings
+        settings = replace(self._settings, alpha=self._settings.rate * self._pace.rate)
         if not settings.softmax and settings.model != "cw":
             return Word2Vec(corpus, settings)
         from w2v.models.batched import CollobertWeston, Softmax
@@ -103,7 +123,10 @@ class Training:
         if self._settings.center:
             matrix = matrix - matrix[1:].mean(axis=0, dtype=np.float64).astype(np.float32)
         vectors = Vectors(corpus.vocabulary.words, matrix, shown(self._settings.output or "vectors", "-"))
-        return vectors.subset(self._earlier.order(vectors.words)) if self._earlier else vectors
+        if self._earlier:
+            vectors = vectors.subset(self._earlier.order(vectors.words))
+            np.divide(vectors.matrix, self._pace.scale, out=vectors.matrix)
+        return vectors
 
     def _learnt(self, learner: Learner) -> Vectors:
         choice, tensors = self._settings.vectors, learner.tensors
@@ -130,30 +153,35 @@ class Training:
             vectors.save(settings.output, settings.format)
 
     def run(self) -> Vectors:
-        settings, team = self._settings, self._team
-        checkpoint = Checkpoint(settings.checkpoint, settings, team) if settings.checkpoint else None
         corpus = self.read()
+        require_matrices(1, len(corpus.vocabulary), self._settings)
+        self._check_fit(corpus.vocabulary.words)
+        if not self._sample_is_chosen:
+            self._settings = replace(self._settings, sample=fit_sample(corpus.vocabulary.counts, self._settings.sample))
+        settings, team = self._settings, self._team
         if settings.model in ("lsa", "ppmi"):
             from w2v.models.counting import count_vectors
 
             self._save(vectors := self._vectors(corpus, count_vectors(corpus, settings)))
             return vectors
+        if self._earlier:
+            self._pace = self._earlier.pace(corpus.vocabulary, settings)
         learner = self._learner(corpus)
         if self._earlier:
-            self._earlier.start(learner)
+            self._earlier.start(learner, self._pace)
             self._earlier.tensors.clear()
 
         def finish(predictions: int) -> Vectors:
             if not predictions:
                 raise W2VError(
                     f"{corpus.name}: no two words were left in one line, so nothing was learnt; a line "
-                    "should hold a sentence or more, and a tiny corpus needs --min-count 1 --sample 0"
+                    "should hold a sentence or more, and a tiny corpus needs --min-count 1"
                 )
             vectors = self._learnt(learner)
             team.from_leader(lambda: self._save(vectors))
             return vectors
 
-        return Loop(learner, settings, team, checkpoint, lambda: self._scores(learner)).run(finish)
+        return Loop(learner, settings, team, self._checkpoint, lambda: self._scores(learner)).run(finish)
 
 
 def _team(settings: TrainSettings) -> Team:
@@ -174,15 +202,14 @@ def _with_options_of(
 @_with_options_of(TrainSettings)
 def train(corpus: Paths, /, **options: Any) -> Vectors:
     """Train vectors on files, folders or URLs. The options are TrainSettings' fields, such as `size=300`."""
-    settings = TrainSettings.of(**options)
-    with _team(settings) as team:
-        return Training(corpus, settings, team, "size" in options).run()
+    with _team(TrainSettings(**options)) as team:
+        return Training(corpus, options, team).run()
 
 
 def count(corpus: Paths, /, **options: Any) -> Vocabulary:
     """Build the vocabulary, and write it to `save_vocab`, without training."""
-    settings = TrainSettings.of(**options)
+    settings = TrainSettings(**options)
     if settings.checkpoint or settings.classes or settings.eval:
         raise UsageError("without --output nothing is trained")
     with _team(settings) as team:
-        return Training(corpus, settings, team, "size" in options).read(spool=False).vocabulary
+        return Training(corpus, options, team).read(spool=False).vocabulary

@@ -40,10 +40,11 @@ cpdef enum Problem:
     NOT_A_NUMBER
     NOT_FINITE
     NO_WORD
-    BLANK
+    NO_LINE_END
 
 cdef enum:
     LONGEST_NUMBER = 16  # bytes: -1.23456789e-10 and a separator
+    LONGEST_SPACED = 256  # bytes of a binary row's word, after its first space
 
 
 cdef inline bint is_blank(char byte) noexcept nogil:
@@ -60,6 +61,12 @@ cdef inline const char* skip_field(const char* text, const char* end) noexcept n
     while text < end and not is_blank(text[0]):
         text += 1
     return text
+
+
+cdef inline const char* trim_end(const char* text, const char* end) noexcept nogil:
+    while end > text and is_blank((end - 1)[0]):
+        end -= 1
+    return end
 
 
 cdef inline bint all_finite(const float* row, Py_ssize_t size) noexcept nogil:
@@ -134,31 +141,51 @@ cdef Problem parse_numbers(const char* text, const char* end, float* row, Py_ssi
     return NONE if all_finite(row, size) else NOT_FINITE
 
 
+cdef Py_ssize_t decimals(const char* field, const char* end) noexcept nogil:
+    """Count a number's characters from its point or exponent on."""
+    while field < end and field[0] != c'.' and field[0] != c'e':
+        field += 1
+    return end - field
+
+
+cdef bint is_part_of_word(const char* number, const char* number_end, const char* end) noexcept nogil:
+    """Tell the 66 of "route 66", or the 2.0 of "web 2.0", from one value too many: it is spelt unlike those after it."""
+    cdef Py_ssize_t own = decimals(number, number_end), most = 0
+    cdef const char* field
+    if own > 3 or number[0] == c'-' or (number[0] == c'0' and own):
+        return False
+    while number_end < end:
+        field = skip_blanks(number_end, end)
+        number_end = skip_field(field, end)
+        if not decimals(field, number_end):
+            return False
+        most = max(most, decimals(field, number_end))
+    return own < most
+
+
 cdef Problem parse_line(
     const char* line, const char* end, float* row, Py_ssize_t size, const char** word_end
 ) noexcept nogil:
-    """Parse a line that has no blanks at its ends.
-
-    A word may hold spaces (". . ." in GloVe), unless it would end in a number: that is a long row.
-    """
-    cdef const char* field
-    cdef const char* field_end
+    """Parse a line that has no blanks at its ends. A word may hold spaces. If there is one tab, the word ends at it."""
+    cdef const char* field = <const char*>memchr(line, c'\t', end - line)
+    cdef const char* field_end = end
     cdef float number
     cdef Py_ssize_t _
+    if field != NULL and memchr(field + 1, c'\t', end - field - 1) == NULL:
+        word_end[0] = trim_end(line, field)
+        return parse_numbers(field, end, row, size)
     word_end[0] = skip_field(line, end)
     cdef Problem problem = parse_numbers(word_end[0], end, row, size)
     if problem != NOT_A_NUMBER and problem != TOO_MANY:
         return problem
     field = end
     for _ in range(size + 1):
-        while field > line and is_blank((field - 1)[0]):
-            field -= 1
-        field_end = field
+        field = field_end = trim_end(line, field)
         while field > line and not is_blank((field - 1)[0]):
             field -= 1
     if field == line:
         return problem
-    if parse_number(field, field_end, &number) != NULL:
+    if parse_number(field, field_end, &number) != NULL and not is_part_of_word(field, field_end, end):
         return TOO_MANY
     word_end[0] = field_end
     return parse_numbers(field_end, end, row, size)
@@ -178,65 +205,104 @@ def count_lines(const uint8_t[::1] data):
 
 
 def parse_text(const uint8_t[::1] data, float[:, ::1] matrix):
-    """Parse a line for each row of `matrix`; `data` has that many. How far is the rows and the bytes used."""
+    """Parse whole lines, and skip blank ones. How far is the rows and the bytes used.
+
+    A line with a blank where its word should be gets an empty word.
+    """
     cdef uint8_t[::1] words = np.empty(data.shape[0], np.uint8)
     cdef const char* start = <const char*>&data[0]
     cdef const char* line = start
     cdef const char* line_end
     cdef const char* end
+    cdef const char* word
     cdef const char* word_end
-    cdef Py_ssize_t rows = 0, used = 0
+    cdef Py_ssize_t rows = 0, used = 0, size = matrix.shape[1]
     cdef Problem problem = NONE
     with nogil:
-        while rows < matrix.shape[0]:
-            end = line_end = <const char*>memchr(line, c'\n', start + data.shape[0] - line)
-            while end > line and is_blank((end - 1)[0]):
-                end -= 1
-            line = skip_blanks(line, end)
-            problem = BLANK if line == end else parse_line(line, end, &matrix[rows, 0], matrix.shape[1], &word_end)
-            if problem != NONE:
-                break
-            memcpy(&words[used], line, word_end - line)
-            used += word_end - line + 1
-            words[used - 1] = c'\n'
+        while line < start + data.shape[0] and rows < matrix.shape[0]:
+            line_end = <const char*>memchr(line, c'\n', start + data.shape[0] - line)
+            end = trim_end(line, line_end)
+            word = word_end = skip_blanks(line, end)
+            if word < end:
+                if word == line or parse_numbers(word, end, &matrix[rows, 0], size) != NONE:
+                    problem = parse_line(word, end, &matrix[rows, 0], size, &word_end)
+                if problem != NONE:
+                    break
+                memcpy(&words[used], word, word_end - word)
+                used += word_end - word + 1
+                words[used - 1] = c'\n'
+                rows += 1
             line = line_end + 1
-            rows += 1
     return rows, line - start, words.base[:used].tobytes(), problem
 
 
-def parse_binary(const uint8_t[::1] data, float[:, ::1] matrix):
-    """Parse as many whole rows as `data` holds and `matrix` takes. How far is each row's length.
+cdef bint all_plausible(const uint8_t* row, Py_ssize_t size) noexcept nogil:
+    """Tell whether these could be trained values. Text read as floats, or floats read out of step, are not."""
+    cdef float value
+    cdef Py_ssize_t i
+    for i in range(size):
+        memcpy(&value, row + 4 * i, 4)
+        if value != 0 and not 1e-15 < abs(value) < 1e6:
+            return False
+    return True
 
-    A row may start with line ends.
+
+cdef Py_ssize_t rest_of_word(const uint8_t* row, Py_ssize_t available, Py_ssize_t size) noexcept nogil:
+    """Count the bytes after a word's first space that are more of the word. gensim writes such words."""
+    cdef Py_ssize_t length = 0
+    while length < min(available - 4 * size, LONGEST_SPACED) and row[length] >= c' ':
+        length += 1
+        if row[length - 1] == c' ' and not all_plausible(row, size) and all_plausible(row + length, size):
+            return length
+    return 0
+
+
+def parse_binary(const uint8_t[::1] data, float[:, ::1] matrix, bint has_line_ends, bint is_last):
+    """Parse as many rows as `data` is sure to hold whole and `matrix` takes. How far is each row's length.
+
+    A row's length includes the line end before it.
     """
     cdef uint8_t[::1] words = np.empty(data.shape[0], np.uint8)
     cdef int64_t[::1] lengths = np.empty(matrix.shape[0], np.int64)
-    cdef Py_ssize_t rows = 0, used = 0, done = 0, start, end, row_bytes = 4 * matrix.shape[1]
+    cdef Py_ssize_t rows = 0, used = 0, done = 0, start, end, size = matrix.shape[1], total = data.shape[0]
     cdef Problem problem = NONE
     with nogil:
         while rows < matrix.shape[0]:
             start = done
-            while start < data.shape[0] and data[start] == c'\n':
+            while start < total and data[start] == c'\n':
                 start += 1
             end = start
-            while end < data.shape[0] and data[end] != c' ' and data[end] != c'\n' and data[end] != 0:
+            while end < total and data[end] != c' ' and data[end] != c'\n' and data[end] != 0:
                 end += 1
-            if end + 1 + row_bytes > data.shape[0]:
+            if end + 1 + 4 * size + (0 if is_last else LONGEST_SPACED) > total:
                 break
             if end == start or data[end] != c' ':
                 problem = NO_WORD
                 break
-            memcpy(&matrix[rows, 0], &data[end + 1], row_bytes)
-            if not all_finite(&matrix[rows, 0], matrix.shape[1]):
+            if not has_line_ends:
+                end += rest_of_word(&data[end + 1], total - end - 1, size)
+            elif end + 1 + 4 * size < total and data[end + 1 + 4 * size] != c'\n':
+                problem = NO_LINE_END
+                break
+            memcpy(&matrix[rows, 0], &data[end + 1], 4 * size)
+            if not all_finite(&matrix[rows, 0], size):
                 problem = NOT_FINITE
                 break
             memcpy(&words[used], &data[start], end - start)
             used += end - start + 1
             words[used - 1] = c'\n'
-            lengths[rows] = end + 1 + row_bytes - done
+            lengths[rows] = end + 1 + 4 * size - done
             done += lengths[rows]
             rows += 1
     return lengths.base[:rows], words.base[:used].tobytes(), problem
+
+
+def copy_rows(const uint8_t[::1] data, const int64_t[::1] ends, float[:, ::1] matrix):
+    """Fill `matrix` with the binary rows that end at these offsets."""
+    cdef Py_ssize_t row, row_bytes = 4 * matrix.shape[1]
+    with nogil:
+        for row in range(matrix.shape[0]):
+            memcpy(&matrix[row, 0], &data[ends[row] - row_bytes], row_bytes)
 
 
 def print_rows(const uint8_t[::1] words, const float[:, :] matrix, bint binary, char separator):

@@ -16,14 +16,20 @@ from w2v.vectors.vectors import Vectors
 
 
 def _only(vectors: Vectors, listed: list[str], name: str) -> Vectors:
-    """Keep the listed words, in the vectors' order. A line such as "cat 12" from --save-vocab lists "cat"."""
-    words = dict.fromkeys(line if line in vectors else re.sub(r"[ \t]+\d+$", "", line.strip(" \t")) for line in listed)
-    missing = [word for word in words if word not in vectors]
-    if len(missing) == len(words):
-        raise W2VError(f"{name}: none of its {counted(len(words), 'word')} is in {vectors.name}")
+    """Keep the listed words, in the vectors' order. A file from --save-vocab, which starts with `</s>`, has counts."""
+    if listed and re.fullmatch(r"</s> \d+", listed[0]):
+        listed = [line.rpartition(" ")[0] for line in listed]
+    rows = {word: vectors.closest_row(word) for word in listed}
+    missing = [word for word, row in rows.items() if row is None]
+    if len(missing) == len(rows):
+        raise W2VError(f"{name}: none of its {counted(len(rows), 'word')} is in {vectors.name}")
     if missing:
         warn(f"{name}: no vector for {counted(len(missing), 'listed word')}, such as {missing[0]!r}")
-    return vectors.subset(np.array(sorted(vectors.index[word] for word in words if word in vectors)))
+    if varied := [(word, vectors.words[row]) for word, row in rows.items() if row is not None and word not in vectors]:
+        warn(
+            f"{name}: using a variant of {counted(len(varied), 'word')}, such as {varied[0][1]!r} for {varied[0][0]!r}"
+        )
+    return vectors.subset(np.unique([row for row in rows.values() if row is not None]))
 
 
 def convert(
@@ -38,7 +44,7 @@ def convert(
 ) -> None:
     """Load, cut down, scale and save."""
     check_outputs(files_of(output, format), filter(None, [source, words]))
-    listed = [line for line in read_lines(words, encoding) if line.strip()] if words else []
+    listed = [line.strip(" \t") for line in read_lines(words, encoding) if line.strip(" \t")] if words else []
     vectors = load(source, limit)
     if words:
         vectors = _only(vectors, listed, shown(words))

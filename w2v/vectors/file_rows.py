@@ -10,9 +10,9 @@ import weakref
 import numpy as np
 
 from w2v.arrays import Floats, Longs, slabs
-from w2v.files.paths import StrPath, blaming
+from w2v.files.paths import StrPath, blaming, local
 from w2v.machine import cores, parallel_map
-from w2v.vectors._rows import parse_binary
+from w2v.vectors._rows import copy_rows
 
 READ = 1 << 16  # numbers at a time, which stay in the cache
 
@@ -31,7 +31,7 @@ class FileRows:
         self._path, self._version, self._bounds = path, _version(status), bounds
         self.shape = (len(bounds) - 1, size)
         with blaming(path, "read"):
-            self._descriptor = os.open(path, os.O_RDONLY)
+            self._descriptor = os.open(local(path), os.O_RDONLY)
         weakref.finalize(self, os.close, self._descriptor)
 
     def __len__(self) -> int:
@@ -39,12 +39,13 @@ class FileRows:
 
     def _fill(self, matrix: Floats, first: int) -> None:
         for part in slabs(len(matrix), self.shape[1], READ):
-            start, stop = self._bounds[[first + part.start, first + part.stop]].tolist()
+            bounds = self._bounds[first + part.start : first + part.stop + 1]
+            start, stop = int(bounds[0]), int(bounds[-1])
             with blaming(self._path, "read"):
                 data = os.pread(self._descriptor, stop - start, start)
                 if _version(os.fstat(self._descriptor)) != self._version:
                     raise OSError("the file has changed since it was opened")
-            parse_binary(data, matrix[part])
+            copy_rows(data, bounds[1:] - start, matrix[part])
 
     def __getitem__(self, rows: slice | Longs | list[int]) -> Floats:
         """Read some rows, or a run of them."""

@@ -5,7 +5,7 @@ from typing import get_args
 
 from w2v.arrays import Floats
 from w2v.errors import UsageError, W2VError
-from w2v.files.paths import StrPath, shown, suffixes
+from w2v.files.paths import StrPath, check_suffix, shown, suffixes
 from w2v.files.reading import has_signature, to_bytes
 from w2v.files.writing import write_output
 from w2v.settings import Format
@@ -19,8 +19,8 @@ _FORBIDDEN = {"binary": " ", "text": " \t\r", "glove": "\t\r", "npy": "\t\r", "p
 
 def choose_format(path: StrPath, format: Format | None) -> Format:
     """Give the format that was asked for, or else the one that the name suggests."""
-    if format is None and suffixes(path)[0] == ".npz":
-        raise UsageError(f"{shown(path)}: the NumPy format is a .npy file with its words beside it")
+    if format is None:
+        check_suffix(path, "word2vec's text or .bin, a .npy array, or the projector's .tsv", *_BY_SUFFIX)
     if format not in (None, *get_args(Format)):
         raise UsageError(f"--format must be one of {', '.join(get_args(Format))}, not {format!r}")
     return format or _BY_SUFFIX.get(suffixes(path)[0], "text")
@@ -29,6 +29,13 @@ def choose_format(path: StrPath, format: Format | None) -> Format:
 def files_of(path: StrPath, format: Format | None) -> list[StrPath | None]:
     """Name the files that saving would write."""
     return [path, paired_formats.word_file(path, choose_format(path, format))]
+
+
+def expected_bytes(words: list[str], size: int, path: StrPath, format: Format | None) -> int:
+    """Estimate the length of the file."""
+    is_text = choose_format(path, format) not in ("binary", "npy")
+    each_number = 3 if suffixes(path)[1] else 11 if is_text else 4
+    return len(words) * size * each_number + sum(map(len, words))
 
 
 def _unfit_word(words: list[str], size: int, format: Format) -> str | None:
@@ -41,6 +48,8 @@ def _unfit_word(words: list[str], size: int, format: Format) -> str | None:
     if format != "glove":
         return None
     if size == 1 and re.fullmatch("[0-9]+", words[0]):  # it might pass for a header
+        return words[0]
+    if paired_formats.are_values(list(map(to_bytes, words[: word2vec_format.SAMPLE_ROWS]))):
         return words[0]
     spaced = (word for word in words if " " in word) if " " in text else ()
     return next((w for w in spaced if w != w.strip(" ") or word2vec_format.is_number(w.rpartition(" ")[2])), None)
@@ -69,4 +78,4 @@ def save(words: list[str], matrix: Floats, path: StrPath, format: Format | None)
         if word_file := paired_formats.word_file(path, format):
             output.flush()
             with write_output(word_file) as word_output:
-                word_output.write(to_bytes("\n".join(words) + "\n"))
+                word_output.write(to_bytes(paired_formats.word_lines(words, format)))

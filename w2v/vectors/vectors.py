@@ -93,13 +93,17 @@ class Vectors:
             return self.words.index(word)
         return None
 
+    def closest_row(self, word: str) -> int | None:
+        """Find a word, or else its commonest variant in case or normal form."""
+        row = self.find(word)
+        return self._speller.variant(word) if row is None else row
+
     def row(self, word: str) -> int:
-        """Find a word, or else, with a warning, its commonest variant in case or normal form."""
-        if (row := self.find(word)) is not None:
-            return row
-        if (row := self._speller.variant(word)) is None:
+        """Do as `closest_row`, with a warning for a variant and an error for an unknown word."""
+        if (row := self.closest_row(word)) is None:
             raise UnknownWordError(word, self._speller.suggestions(word))
-        warn(f"using {self.words[row]!r} for {word!r}")
+        if self.words[row] != word:
+            warn(f"using {self.words[row]!r} for {word!r}")
         return row
 
     def similarity(self, first: str, second: str) -> float:

@@ -4,14 +4,14 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice, takewhile
 from typing import IO, NamedTuple
 
 import numpy as np
 
 from w2v.arrays import Floats, Longs, slabs
 from w2v.errors import W2VError, counted
-from w2v.files.paths import StrPath, shown
+from w2v.files.paths import StrPath, local, shown
 from w2v.files.reading import decode, is_plain_file, to_bytes, to_text
 from w2v.machine import cores, parallel_map, require_memory
 from w2v.vectors._rows import Problem, count_lines, parse_binary, parse_text, print_rows
@@ -20,8 +20,9 @@ from w2v.vectors.file_rows import FileRows
 MAX_SIZE = 1_000_000
 MAX_WORD = 1 << 16  # bytes
 MAX_ROW = 1 << 25  # bytes of text
+SAMPLE_ROWS = 20
 
-_HEADER = re.compile(rb"[ \t]*(\d{1,30})[ \t]+(\d{1,30})[ \t]*\r?(?:\n|\Z)")
+_HEADER = re.compile(rb"[ \t]*(\d{1,30})[ \t]+(\d{1,30})(?: \d+(?=\s+B64:))?[ \t]*\r?(?:\n|\Z)")  # DL4J has a third
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _PROBLEMS = {
     Problem.TOO_FEW: "has fewer than {size} numbers",
@@ -29,7 +30,7 @@ _PROBLEMS = {
     Problem.NOT_A_NUMBER: "has a value that is not a number",
     Problem.NOT_FINITE: "holds NaN or infinity",
     Problem.NO_WORD: "does not start with a word; is the size really {size}?",
-    Problem.BLANK: "is blank",
+    Problem.NO_LINE_END: "does not end after {size} numbers",
 }
 
 
@@ -51,69 +52,72 @@ def is_number(field: str | bytes) -> bool:
     return True
 
 
-def _first_fields(text: bytes) -> list[bytes]:
-    """Split the first line as the parser does; `split` would also cut at a form feed."""
-    return re.findall(rb"[^ \t\r]+", text.lstrip(b" \t\r\n").partition(b"\n")[0])
+def first_rows(text: bytes) -> list[list[bytes]]:
+    """Split the first few lines into fields, as the parser does."""
+    lines = (match[0].strip(b" \t\r") for match in islice(re.finditer(rb"[^ \t\r\n][^\r\n]*", text), SAMPLE_ROWS))
+    return [re.findall(rb"^[^\t]+(?=\t[^\t]*$)|[^ \t]+", line) for line in lines]
 
 
 def _is_binary(body: bytes, rows: int, size: int) -> bool:
     """Tell from the bytes after the header. Floats soon hold a NUL, so only a tiny file needs more."""
     if b"\0" in body:
         return True
-    values = _first_fields(body)[1:]
+    values = next(iter(first_rows(body)), [])[1:]
     numeric = bool(values) and all(map(is_number, values))
     if _CONTROL.search(body):
         return not (numeric and len(values) == size)
     if numeric or rows * size > len(body):
         return False
-    lengths, _, _ = parse_binary(body, np.empty((rows, size), np.float32))
+    lengths, _, _ = parse_binary(body, np.empty((rows, size), np.float32), False, True)
     return len(lengths) == rows and not body[lengths.sum() :].strip()
 
 
-def _binary_pieces(blocks: Iterable[bytes], size: int) -> Iterator[_Piece]:
+def _binary_pieces(head: bytes, blocks: Iterable[bytes], size: int) -> Iterator[_Piece]:
     """Each piece overwrites the one before, since fresh memory would cost more than the parsing."""
+    has_line_ends = head.startswith(b"\n", head.find(b" ") + 1 + 4 * size)
     rest, buffer, matrix = b"", memoryview(b""), np.empty((0, size), np.float32)
-    for block in blocks:
+    for block in chain(filter(None, [head]), blocks, [b""]):
         if (length := len(rest) + len(block)) >= len(buffer):
             buffer = memoryview(bytearray(2 * length + 1))
             matrix = np.empty((length // (2 * size + 1) + 1, size), np.float32)
         buffer[: len(rest)], buffer[len(rest) : length] = rest, block
-        lengths, words, problem = parse_binary(buffer[:length], matrix)
+        lengths, words, problem = parse_binary(buffer[:length], matrix, has_line_ends, not block)
         rest = bytes(buffer[lengths.sum() : length])
         if len(rest) > 4 * size + MAX_WORD:
             problem = problem or Problem.NO_WORD
-        yield _Piece(words, matrix[: len(lengths)], _PROBLEMS.get(problem, ""), lengths)
-    if rest.strip():
-        yield _Piece(b"", np.empty((0, size), np.float32), "is cut short")
+        cut = "is cut short" if not block and rest.strip() else ""
+        yield _Piece(words, matrix[: len(lengths)], _PROBLEMS.get(problem, cut), lengths)
+
+
+def _is_cut(text: bytes) -> bool:
+    """Tell whether a file's last number, which no LF follows, is shorter than all that a program wrote before it."""
+    fields = [field for line in text[-4096:].split(b"\n") for field in line.split()[1:]]
+    lengths = [len(field.lstrip(b"-")) for field in fields if is_number(field)]
+    return len(lengths) > 3 and min(lengths[:-1]) > max(lengths[-1], 3) and not text[-1:].isspace()
 
 
 def whole_lines(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
-    """Yield text as UTF-8 in runs of whole lines, without the blank lines at its ends."""
-    pieces: list[bytes | memoryview] = []
-    pending, started = 0, False
+    """Yield text as UTF-8 in runs of whole lines. Only a last line that has been cut short has no LF."""
+    run, pieces = b"", list[bytes]()
     for block in map(to_bytes, decode(blocks, name)):
-        block = block if started else block.lstrip(b" \t\n")
-        started = started or bool(block)
-        end = len(block)
-        while cut := block.rfind(b"\n", 0, end) + 1:  # the last line end that has text after it
-            if block[cut:].strip(b" \t\n"):
-                yield b"".join([*pieces, memoryview(block)[:cut]])
-                pieces, pending = [], 0
-                break
-            end = len(block[:cut].rstrip(b" \t\n"))
+        if cut := block.rfind(b"\n") + 1:
+            run, pieces = b"".join([*pieces, memoryview(block)[:cut]]), []
+            if re.search(rb"[^ \t\n]", run):
+                yield run
         pieces.append(block[cut:])
-        if (pending := pending + len(block) - cut) > MAX_ROW:
+        if sum(map(len, pieces)) > MAX_ROW:
             raise W2VError(f"{name}: a row is longer than the limit of {MAX_ROW:,} bytes")
-    if last := b"".join(pieces).rstrip(b" \t\n"):
-        yield last + b"\n"
+    if last := b"".join(pieces):
+        yield last if _is_cut(run + last) else last + b"\n"
 
 
 def _text_pieces(runs: Iterable[bytes], size: int) -> Iterator[_Piece]:
     def parse(data: bytes) -> _Piece:
         matrix = np.empty((min(count_lines(data), len(data) // (2 * size) + 1), size), np.float32)
         rows, used, words, problem = parse_text(data, matrix)
+        fault = _PROBLEMS.get(problem, "" if data.endswith(b"\n") else "is cut short, or lacks its line end")
         start = to_text(data[used : used + 40].partition(b"\n")[0]).replace("{", "{{").replace("}", "}}")
-        return _Piece(words, matrix[:rows], f"({start!r}) {_PROBLEMS[problem]}" if problem else "")
+        return _Piece(words, matrix[:rows], fault and f"({start!r}) {fault}")
 
     return parallel_map(parse, filter(None, runs), cores())
 
@@ -128,7 +132,7 @@ def _checked(pieces: Iterator[_Piece], size: int, rows: int | None, limit: int |
         if count == limit:
             return
         if count == rows and (taken < len(piece.matrix) or piece.fault):
-            raise W2VError(f"{name}: the file goes on after row {rows:,}, which the header says is the last")
+            raise _damage(name, f"the file goes on after row {rows:,}; correct the count in its first line", count)
         if piece.fault:
             raise _damage(name, f"row {count + 1:,} {piece.fault.format(size=size)}", count)
     if count < (rows or 0):
@@ -160,29 +164,28 @@ def _collect(
 
 
 def _damage(name: str, fault: str, good_rows: int) -> W2VError:
-    return W2VError(f"{name}: {fault}" + (f"; --limit {good_rows} reads the rows before" if good_rows else ""))
+    return W2VError(f"{name}: {fault}" + (f"; --limit {good_rows} reads that many rows" if good_rows else ""))
 
 
 def _shape(header: re.Match[bytes], path: StrPath, limit: int | None) -> tuple[int, int]:
     rows, size = int(header[1]), int(header[2])
     if not rows or not 0 < size <= MAX_SIZE:
         raise W2VError(f"{shown(path)}: the header says {rows:,} rows of size {size:,}; sizes go to {MAX_SIZE:,}")
-    if limit is None and is_plain_file(path) and rows * size > max(os.path.getsize(path), 1 << 24):
+    if limit is None and is_plain_file(path) and rows * size > max(length := os.path.getsize(local(path)), 1 << 24):
         raise W2VError(
             f"{shown(path)}: the header says {rows:,} rows of size {size:,}, too many for a file of "
-            f"{counted(os.path.getsize(path), 'byte')}; --limit N reads the first N rows"
+            f"{counted(length, 'byte')}; --limit N reads the first N rows"
         )
     require_memory(4 * size * min(rows, limit or rows), f"{shown(path)}: the header's {rows:,} rows of size {size:,}")
     return rows, size
 
 
 def read_headerless(runs: Iterator[bytes], limit: int | None, name: str) -> tuple[list[str], Floats]:
-    """Read lines of a word and numbers. The first line gives the size."""
+    """Read lines of a word and numbers. Most of the first lines have as many numbers as the size."""
     first = next(runs, b"")
-    fields = _first_fields(first)
-    size = next((i for i, field in enumerate(reversed(fields[1:])) if not is_number(field)), len(fields) - 1)
-    if size < 1:
-        cause = "its first line is neither a header nor a word and numbers" if first else "it is empty"
+    sizes = sorted(len(list(takewhile(is_number, fields[:0:-1]))) for fields in first_rows(first))
+    if not (size := max(sizes, key=sizes.count, default=0)):
+        cause = f"it starts {to_text(first[:60])!r}" if sizes else "it is empty"
         raise W2VError(f"{name}: not a file of word vectors: {cause}")
     return _collect(_text_pieces(chain([first], runs), size), size, None, limit, name)
 
@@ -198,7 +201,7 @@ def read(
     if header := _HEADER.match(head):
         rows, size = _shape(header, path, limit)
         if _is_binary(body := head[header.end() :], rows, size):
-            pieces = _binary_pieces(chain([body], blocks), size)
+            pieces = _binary_pieces(body, blocks, size)
             if status is None:
                 return _collect(pieces, size, rows, limit, name)
             words, lengths = zip(
@@ -208,7 +211,7 @@ def read(
             return _split(words, len(bounds) - 1), FileRows(path, status, bounds, size)
     runs = whole_lines(chain([head], blocks), name)
     first = next(runs, b"")
-    if not (header := _HEADER.match(first)):
+    if not (header := _HEADER.match(first, len(first) - len(first.lstrip(b" \t\n")))):
         return read_headerless(chain([first], runs), limit, name)
     rows, size = _shape(header, path, limit)
     return _collect(_text_pieces(chain([first[header.end() :]], runs), size), size, rows, limit, name)

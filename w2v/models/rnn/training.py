@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from w2v.arrays import Ids
 from w2v.corpus.corpus import Corpus, Scan
-from w2v.corpus.sources import Source, describe, list_files
+from w2v.corpus.sources import Listing
 from w2v.corpus.stream import IdStream
 from w2v.corpus.vocabulary import number, select
 from w2v.errors import W2VError
-from w2v.files.paths import Paths, StrPath, shown
-from w2v.files.writing import check_outputs
+from w2v.files.paths import Paths, StrPath, check_suffix, shown
+from w2v.files.writing import check_outputs, check_room
 from w2v.machine import cores
 from w2v.models.checkpoint import Checkpoint
 from w2v.models.loop import Loop
@@ -26,9 +27,15 @@ HELD_OUT_TOKENS = 200_000
 DEFAULT_THREADS = 8  # at most; more wait on each other's Python
 
 
+def drops_markers(words: list[str]) -> bool:
+    """Tell whether a model takes <s> and </s> for a line's bounds. One that has learnt <s> as a word needs it."""
+    return "<s>" not in words
+
+
 def read_known(path: StrPath, words: list[str], settings: TextSettings) -> tuple[IdStream, int]:
     """Read a text in a model's ids, and count the tokens that became <unk>."""
-    scan = Scan(shown(path), settings, unknown=UNKNOWN).read([Source(file) for file in list_files(path)])
+    scan = Scan(shown(path), settings, unknown=UNKNOWN, drop_markers=drops_markers(words))
+    scan.read(Listing.of(path).sources)
     tokens = int(scan.table.counts[1:].sum())
     if not tokens:
         raise W2VError(f"{shown(path)}: the file holds no words")
@@ -37,8 +44,8 @@ def read_known(path: StrPath, words: list[str], settings: TextSettings) -> tuple
     return scan.keeping(known).ids, unknown
 
 
-def _read_corpus(files: list[str], settings: RnnSettings) -> Corpus:
-    scan = Scan(describe(files), settings, unknown=UNKNOWN).read([Source(file) for file in files])
+def _read_corpus(corpus: Listing, settings: RnnSettings) -> Corpus:
+    scan = Scan(corpus.name, settings, unknown=UNKNOWN, drop_markers=True).read(corpus.sources)
     unknown = number(scan.table, [UNKNOWN])
     kept = select(scan.table, max(settings.min_count, 1), settings.max_vocab, scan.name, also=unknown)
     counts = scan.table.counts
@@ -69,20 +76,25 @@ def _hold_out(corpus: Corpus, settings: RnnSettings) -> IdStream:
     return valid
 
 
-def train_rnn(corpus: Paths, settings: RnnSettings) -> Network:
-    """Train a language model, write it to `settings.output` if that is set, and give its best epoch."""
+def train_rnn(corpus: Paths, /, **options: Any) -> Network:
+    """Train a language model, and give its best epoch. The options are RnnSettings' fields."""
+    settings, listing, team, checkpoint = RnnSettings(**options), Listing.of(corpus), Team(), None
+    check_suffix(settings.output, "safetensors", ".safetensors")
+    inputs = listing.inputs + (Listing.of(settings.valid).inputs if settings.valid else [])
+    check_outputs([settings.output, settings.checkpoint], inputs)
+    if settings.checkpoint:
+        checkpoint = Checkpoint(settings.checkpoint, team)
+        settings = RnnSettings(**checkpoint.defaults_for(RnnSettings) | options)
+        checkpoint.require_same(settings)
     settings = replace(settings, threads=settings.threads or min(cores(), DEFAULT_THREADS))
-    files, team = list_files(corpus), Team()
-    check_outputs(
-        [settings.output, settings.checkpoint], files + (list_files(settings.valid) if settings.valid else [])
-    )
-    checkpoint = Checkpoint(settings.checkpoint, settings, team) if settings.checkpoint else None
-    text = _read_corpus(files, settings)
+    text = _read_corpus(listing, settings)
     text.announce(settings.progress)
     valid = (
         read_known(settings.valid, text.vocabulary.words, settings)[0] if settings.valid else _hold_out(text, settings)
     )
     learner = RnnLearner(text, valid, settings)
+    if settings.output:
+        check_room(settings.output, sum(tensor.nbytes for tensor in learner.best.tensors.values()))
     Loop(learner, settings, team, checkpoint).run(
         lambda _: learner.best.save(settings.output) if settings.output else None
     )

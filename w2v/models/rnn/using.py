@@ -16,7 +16,7 @@ from w2v.files.reading import decode, read_blocks, split_lines, to_text
 from w2v.machine import parallel_map
 from w2v.models.rnn.network import UNKNOWN, Network, blas_products
 from w2v.models.rnn.scoring import stream_logs, token_logs
-from w2v.models.rnn.training import read_known
+from w2v.models.rnn.training import drops_markers, read_known
 from w2v.settings import UNKNOWN_PENALTY, TextSettings
 
 _WORD = re.compile(r"[^ \t]+")
@@ -32,15 +32,20 @@ class Perplexity(TypedDict):
 
 
 class ScoredLine(NamedTuple):
-    """A line's tokens, ending in `</s>`, and the log10 probability of each."""
+    """A line's tokens, ending in `</s>`, the log10 probability of each, and how many were scored as <unk>."""
 
     label: str
     tokens: list[str]
     logs: Doubles
+    unknown: int
 
 
 def _as_trained(network: Network, settings: TextSettings) -> TextSettings:
     return replace(settings, lowercase=network.settings["lowercase"], tokenize=network.settings["tokenize"])
+
+
+def _reader(network: Network, settings: TextSettings) -> TextReader:
+    return TextReader(_as_trained(network, settings), drop_markers=drops_markers(network.words))
 
 
 def perplexity(network: Network, path: StrPath, settings: TextSettings) -> Perplexity:
@@ -66,7 +71,7 @@ def score_lines(
     if not 0 <= penalty < math.inf:
         raise UsageError(f"--unknown-penalty must be a number of at least 0, not {penalty}")
     index = {word: row for row, word in enumerate(network.words)}
-    unknown, name, reader = index[UNKNOWN], shown(path), TextReader(_as_trained(network, settings))
+    unknown, name, reader = index[UNKNOWN], shown(path), _reader(network, settings)
 
     def score(lines: list[str]) -> list[ScoredLine]:
         labels = [""] * len(lines)
@@ -76,7 +81,9 @@ def score_lines(
         sentences = [[*words, "</s>"] for words in _tokens(reader, lines, name)]
         ids = np.array([index.get(word, unknown) for words in sentences for word in words], np.int32)
         logs = token_logs(network, ids).astype(np.float64) / math.log(10) - penalty * (ids == unknown)
-        return list(map(ScoredLine, labels, sentences, np.split(logs, np.cumsum(list(map(len, sentences)))[:-1])))
+        starts = np.cumsum([0, *map(len, sentences[:-1])])
+        unknowns = np.add.reduceat(ids == unknown, starts, dtype=np.int64).tolist()
+        return list(map(ScoredLine, labels, sentences, np.split(logs, starts[1:]), unknowns))
 
     batches = split_lines(decode(read_blocks(path), name, settings.encoding), name)
     # A pipe's writer may be waiting for each answer, so nothing is read ahead of it.
@@ -106,7 +113,7 @@ def generate(
     if not 0 <= temperature < math.inf:
         raise UsageError(f"--temperature must be a number of at least 0, not {temperature}")
     index = {word: row for row, word in enumerate(network.words)}
-    (start,) = _tokens(TextReader(_as_trained(network, TextSettings())), [prefix.replace("\n", " ")], "--prefix")
+    (start,) = _tokens(_reader(network, TextSettings()), [prefix.replace("\n", " ")], "--prefix")
     for word in start:
         if word not in index:
             raise UnknownWordError(word)
