@@ -21,7 +21,7 @@ from w2v.settings import TrainSettings
 MIN_BATCH = 64  # windows, as far as many threads may shrink a batch
 DENSE_RATE = 0.005  # of the learning rate, for CW's network, which every window updates
 # The loss's curvature along a row, for each update of it (see w2v/models/staleness.py).
-SOFTMAX_CURVATURE = 1.0  # a softmax's slopes sum to 1 at most, against rows of length 1
+SOFTMAX_CURVATURE = 8.0  # a softmax's slopes sum to 1 at most, against rows that grow to a squared length of 8
 CW_CURVATURE = 0.06  # measured, like the next: a hinge has no curvature to derive them from
 CW_DENSE_CURVATURE = 0.1
 CW_ROUNDS = 15_000  # every window moves the whole network, so it bears less delay than rows do

@@ -29,6 +29,9 @@ TREE_LOAD = 3  # a turn in the tree stays near even odds, where the sigmoid is s
 # Of the learning rate: position weights are updated by every window. CBOW's do best if they move slowly.
 POSITION_RATES = {"hlbl": 0.01, "cbow": 0.0002}
 CURVATURE = 0.25  # of one pair's loss along a row: the sigmoid's steepest slope, against a row of length 1
+# The input vectors that meet a node share a direction of half that length. Held back more, the top nodes
+# lag, and the common words grow to make up for it.
+SKIPGRAM_TREE_CURVATURE = CURVATURE / 4
 LONGEST_INTERVAL = 1 << 15  # tokens; by then, merging the copies costs next to nothing
 
 
@@ -116,7 +119,8 @@ class Word2Vec(Learner):
         self.copies = {}
         for name, (uses, updates) in self.usage.items():
             pairs = pairs_per_input if name == "input" else updates
-            self.copies[name] = staleness.copies(uses, pairs * self.rate * CURVATURE, self._matrices[name][0].nbytes)
+            curvature = SKIPGRAM_TREE_CURVATURE if (self.settings.model, name) == ("skipgram", "tree") else CURVATURE
+            self.copies[name] = staleness.copies(uses, pairs * self.rate * curvature, self._matrices[name][0].nbytes)
 
     def rows(self) -> dict[str, core.Rows]:
         """Make one thread's view of each matrix."""
