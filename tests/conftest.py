@@ -117,13 +117,15 @@ def fails(run):
 
 @pytest.fixture
 def web():
-    """A server on loopback. It stores PUTs, and breaks off any path with "broken" in it."""
-    files, requests = {}, []
+    """A server on loopback. It stores PUTs. A word in a path, such as "broken", makes it misbehave."""
+    files, requests, flaky = {}, [], {}
 
     class Handler(BaseHTTPRequestHandler):
         def _answer(self, status, body=b"", length=None):
             self.send_response(status)
             self.send_header("Content-Length", str(len(body) if length is None else length))
+            if "encoded" in self.path:
+                self.send_header("Content-Encoding", "gzip")
             self.end_headers()
             self.wfile.write(body)
 
@@ -132,10 +134,16 @@ def web():
 
         def do_GET(self):
             requests.append(path := self.path.partition("?")[0])
+            if requests.count(path) <= flaky.get(path, 0):
+                self._answer(503)
+                return
             body = files.get(path, b"")
             self._answer(200 if path in files else 404, body[: len(body) // 2] if "broken" in path else body, len(body))
 
         def do_PUT(self):
+            if "forbidden" in self.path:
+                self._answer(403)
+                return
             body = self.rfile.read(int(self.headers["Content-Length"]))
             if "full" not in self.path:
                 files[self.path] = body
@@ -145,6 +153,7 @@ def web():
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.handle_error = lambda *_: None  # checking an upload breaks its connection
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}", files=files, requests=requests)
+        yield SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}", files=files, requests=requests, flaky=flaky)
         server.shutdown()

@@ -1,3 +1,4 @@
+import csv
 import os
 import pty
 import subprocess
@@ -7,10 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support import records, write
 
 import w2v
 from w2v import pictures
+from w2v.files.escapes import as_cell, from_cell
 
 ROWS = {
     "</s>": [1, 1, 0],
@@ -127,3 +131,17 @@ def test_crowded_labels_do_not_overlap():
         pictures._label_points(axes, [f"label {i}" for i in range(40)], points, [])
         boxes = [text.get_window_extent() for text in axes.texts]
     assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+
+
+def test_words_stay_text_in_a_spreadsheet_and_read_back(run):
+    words = ['"', "=1+1", "@x", "+a", "-b", "a\\tb", "\x07", "-1.5", "EXIT"]
+    w2v.Vectors(["start", *words], np.random.default_rng(0).random((10, 3))).save("odd.bin")
+    cells = [row[0] for row in csv.reader(run("similarity", "odd.bin", "start").out.splitlines(), delimiter="\t")]
+    assert len(cells) == 9 and [cell for cell in cells if cell[0] in '"=+-@'] == ["-1.5"]
+    asked = records(run("similarity", "odd.bin", "-n", 1, "--json", stdin="\n".join(cells)))
+    assert {record["query"] for record in asked} == set(words)
+
+
+@given(st.text() | st.text('\\xtu0a"=\t'))
+def test_any_cell_reads_back(text):
+    assert from_cell(as_cell(text)) == text

@@ -79,3 +79,12 @@ def test_the_table_of_phrases(run):
         ["new_york_city", "40", "2.6", "2"],
     ]
     assert Path("out.txt").read_text().startswith(" new_york_city w0\n")
+
+
+def test_a_long_token_passes_through(run):
+    assert run("phrase", write("in.txt", f"a {'x' * 5000} b\n"), "-o", "-").out.split() == ["a", "x" * 5000, "b"]
+
+
+def test_a_huge_window_costs_what_the_lines_hold():
+    corpus = read_corpus(write("in.txt", "a b c\n" * 20_000))
+    assert count_pairs(corpus.ids, 10**6, np.arange(4) > 0, 1)[2].tolist() == [20_000] * 3

@@ -123,3 +123,13 @@ def test_read_vocab_sorts_filters_and_drives_training(run, fails, planted):
     run("train", planted, "-read-vocab", "vocab.txt", "-o", "out.txt", "-min-count", 8)
     assert w2v.load("out.txt").words == ["</s>", "cat2", "unseen"]
     assert "line 2" in fails("train", planted, "-read-vocab", write("bad.txt", "a 5\nb\n"), "-o", "out.txt")
+
+
+def test_utf_32(run):
+    assert tokens_of(read_corpus(write("text", CLEAN.encode("utf-32")), encoding="utf-32")) == TOKENS
+
+
+@pytest.mark.parametrize("start", [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"SQLite format 3\0", b"PAR1\x15\0\x15"])
+def test_other_kinds_of_file_are_quoted(fails, start):
+    for line in (fails(*COUNT, write("file", start)), fails("similarity", "file", "word")):
+        assert start[1:4].decode() in line and "utf" not in line.lower()

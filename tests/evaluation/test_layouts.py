@@ -1,8 +1,11 @@
 """Users' own sets."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support import write
 
+from w2v import W2VError
 from w2v.evaluation.set_files import SetReader
 
 PAIRS = "cat dog 7.5\ncafé tea 6.25\n1990 sun -1\n"
@@ -144,3 +147,51 @@ def test_several_numeric_columns(fails, planted_vectors):
 def test_a_malformed_set_is_an_error_with_the_line(fails, planted_vectors, content, message):
     line = fails("evaluate", planted_vectors, write("set.txt", content))
     assert "set.txt: " in line and message in line
+
+
+CODES = st.from_regex(r"(sku|w|item|BRCA|p)[1-9][0-9]?", fullmatch=True)
+
+
+@given(st.lists(st.tuples(CODES, CODES, st.integers(0, 9)), min_size=1), st.sampled_from(["\t", ",", ";", " "]))
+def test_pairs_of_codes_are_read_as_written(rows, mark):
+    found = read("".join(mark.join(map(str, row)) + "\n" for row in rows))
+    assert [pair[:3] for pair in found.pairs] == rows
+
+
+@pytest.mark.parametrize("stem", ["sku", "w", "q", "item"])
+def test_codes_are_not_row_numbers_or_headings(stem):
+    rows = [[f"{stem}{first + step}" for step in range(4)] for first in (1, 2, 3)]
+    assert [choice.stem for choice in read("\n".join(map("|".join, rows))).choices] == [row[0] for row in rows]
+    assert [question.a for question in read("\n".join(map(" ".join, rows))).questions] == [row[0] for row in rows]
+
+
+@pytest.mark.parametrize("first", ["sku1,sku2,TBD", "sku1,sku2,high", "sun,sky,close", "sku1,sku2,", "sun sky 3"])
+def test_a_damaged_first_row_is_no_header_or_title(first):
+    with pytest.raises(W2VError, match="line 1"):
+        read(first + "\nsku3,sku4,1\nsku5,sku6,2\nsku7,sku8,3\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("Wort1;Wort2;Note\ncat;dog;9\ncup;mug;8\n", {}),
+        ("links;rechts;Note\ncat;dog;9\ncup;mug;8\n", {"columns": "links,rechts,note"}),
+        (",similarity,word1,word2\n0,9,cat,dog\n1,8,cup,mug\n2,,,\n", {}),
+        ("1,cat,dog,9\n2,cup,mug,8\n3,,,\n", {}),
+        ("WORD1 WORD2 POS AVG SCORES..\ncat dog N 9 4 4\ncup mug N 8 4 4 4\n", {"column": "AVG"}),
+        ("e1\te2\tg1\tg2\tscore\na\tb\tcat\tdog\t9\nc\td\tcup\tmug\t8\n", {"columns": "g1,G2,score"}),
+        ("e1\te2\tg1\tg2\tscore\na\tb\tcat\tdog\t9\nc\td\tcup\tmug\t8\n", {"columns": "3,4,5"}),
+        ("cat,dog,9,both are pets\ncup,mug,8,\n", {}),
+    ],
+)
+def test_the_right_columns(content, options):
+    assert [pair[:3] for pair in read(content, **options).pairs] == [("cat", "dog", 9), ("cup", "mug", 8)]
+
+
+def test_two_pairs_of_words_need_a_choice():
+    with pytest.raises(W2VError, match=r"--columns A,B,SCORE.*3 \('g1'\)"):
+        read("e1,e2,g1,g2,score\ndog,cat,Hund,Katze,9\nhand,arm,Hand,Arm,8\n")
+
+
+def test_questions_need_no_file_of_answers():
+    assert len(read(QUESTIONS, "plural.questions")) == 3

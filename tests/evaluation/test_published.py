@@ -1,6 +1,7 @@
 """The published sets, and agreement with gensim and with SemEval's scorers."""
 
 import hashlib
+import os
 from pathlib import Path
 
 import numpy as np
@@ -167,6 +168,13 @@ def test_a_named_set_is_downloaded_once(run, web, source, planted_vectors):
             result.rows[0][1:6] == ["men", "relatedness", "all", "spearman", "1.000000"] and "CC BY 2.0" in result.err
         )
     assert web.requests == [source]
+
+
+def test_a_download_is_retried_and_others_may_read_it(run, web, source, planted_vectors):
+    web.flaky[source], umask = 1, os.umask(0o022)
+    run("evaluate", planted_vectors, "men")
+    os.umask(umask)
+    assert [path.stat().st_mode & 0o777 for path in Path("cache").rglob("*") if path.is_file()] == [0o644]
 
 
 def test_a_wrong_or_missing_download(fails, web, source, planted_vectors):

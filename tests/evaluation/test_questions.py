@@ -41,3 +41,9 @@ def test_real_text_gives_eight_seeded_sections_that_evaluate_reads(run, shared):
     questions = SetReader().read("a")[0].questions
     assert list(Counter(question.section for question in set(questions)).values()) == [1000] * 8
     assert {("good", "best"), ("child", "children"), ("take", "took"), ("was", "is")} <= {(q.a, q.b) for q in questions}
+
+
+def test_a_treebank_with_tags_of_its_own(run):
+    rows = [("mouse", "mouse", "Sing"), ("mice", "mouse", "Plur"), ("city", "city", "Sing"), ("cities", "city", "Plur")]
+    lines = (f"1\t{word}\t{lemma}\tNOUN\tS-NOM\tNumber={number}\t_\t_\t_\t_\n\n" for word, lemma, number in rows)
+    assert "mouse mice city cities" in run("questions", write("own.conllu", "".join(lines)), "-o", "-").out

@@ -1,5 +1,8 @@
 """Each task against a case worked out independently."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -146,6 +149,19 @@ def test_min_score_is_a_gate(run, fails, planted_vectors, topic_pairs):
     run("evaluate", planted_vectors, topic_pairs, "--min-score", 0.5)
     assert "below 0.99" in run("evaluate", planted_vectors, topic_pairs, "--min-score", "pairs.txt=0.99", status=1).err
     assert "fraction" in fails("evaluate", planted_vectors, topic_pairs, "--min-score", 40, status=2)
+
+
+def test_a_sliver_of_a_set_cannot_pass_the_gate(run, planted_vectors, topic_pairs):
+    write("wide.txt", topic_pairs.read_text() + "unseen words 1\n" * 9000)
+    assert "items, so 0.0" in run("evaluate", planted_vectors, "wide.txt", "--min-score", 0.5, status=1).err
+
+
+def test_standard_input_is_a_set_only_if_asked(web, planted_vectors, topic_pairs):
+    script = f"from w2v.evaluation import catalog; catalog.HOST = '{web.url}/'; from w2v.cli import main; main()"
+    for arguments, status in (([], 1), (["-"], 0), (["0"], 0)):
+        with topic_pairs.open() as lines:
+            command = [sys.executable, "-c", script, "evaluate", planted_vectors, *arguments]
+            assert subprocess.run(command, stdin=lines, capture_output=True).returncode == status
 
 
 def test_no_coverage_is_an_error_alone_and_a_marked_row_among_others(run, fails, planted_vectors, topic_pairs):

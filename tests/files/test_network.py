@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from support import write
 
 import w2v
 from w2v.files.writing import write_output
@@ -72,3 +73,24 @@ def test_s3(run, bucket, planted):
     assert not bucket.list_multipart_uploads(Bucket="bucket").get("Uploads")
     log = run("train", planted, "-o", "s3://key:hun/ter2@nowhere/v.bin", status=1).err
     assert "s3://nowhere/v.bin: cannot write" in log and "ter2" not in log and "Vocab size" not in log
+
+
+def test_a_key_is_not_a_web_address(run, fails, bucket, planted):
+    for key in ("texts/", "texts/a", "texts/deep/b#1", "texts/.hidden"):
+        bucket.put_object(Bucket="bucket", Key=key, Body=b"" if key.endswith("/") else planted.read_bytes())
+    for corpus in ("s3://bucket/texts", "s3://bucket/texts/"):
+        assert "Words in train file: 88000" in run("train", corpus, "-o", "s3://bucket/run#1/v.bin.gz", *QUICK).err
+    stored = bucket.get_object(Bucket="bucket", Key="run#1/v.bin.gz")["Body"].read()
+    assert gzip.decompress(stored).startswith(b"62 8\n</s> ") and len(gzip.decompress(stored)) < 62 * 45
+    assert "Is a directory" in fails("train", planted, "-o", "s3://bucket/out/")
+    assert "as part of" in fails("train", "s3://bucket/texts", "-o", "s3://bucket/texts/v.bin")
+
+
+def test_a_forbidden_upload_is_found_before_the_corpus_is_read(fails, web):
+    assert "403" in fails("train", write("corpus", b"\0"), "-o", web.url + "/forbidden.bin")
+
+
+def test_checking_an_upload_leaves_the_old_file(fails, web):
+    web.files["/v.bin"] = b"old"
+    assert "not text" in fails("train", write("corpus", b"\0"), "-o", web.url + "/v.bin")
+    assert web.files == {"/v.bin": b"old"}

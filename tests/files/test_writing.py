@@ -1,3 +1,4 @@
+import errno
 import os
 import resource
 import signal
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 from support import write
 
+import w2v
 from w2v import machine
 from w2v.files.writing import write_output
 
@@ -94,3 +96,68 @@ def test_cgroup_limits_count_from_any_level(monkeypatch, tmp_path):
     monkeypatch.setattr(machine, "PROC", tmp_path / "proc")
     monkeypatch.setattr(machine, "CGROUPS", tmp_path / "cgroup")
     assert (machine.cores(), machine.memory()) == (1, 123456)
+
+
+def test_a_file_url_is_a_path(run, fails, tmp_path):
+    corpus = write("my corpus.txt", "a b\n" * 9)
+    assert "also an input" in fails("train", corpus, "-o", (tmp_path / corpus).as_uri())
+    write("old.txt", "old")
+    assert "min-count" in fails("train", corpus, "-o", f"file://{tmp_path}/old.txt", "--min-count", 99)
+    assert Path("old.txt").read_text() == "old" and corpus.read_text() == "a b\n" * 9
+    run("train", (tmp_path / corpus).as_uri(), "-o", f"file://{tmp_path}/v.npy")
+    assert w2v.load(f"file://{tmp_path}/v.npy").words == ["</s>", "a", "b"]
+
+
+@pytest.mark.parametrize("scheme", ["ftp", "sftp", "webhdfs"])
+def test_a_scheme_that_could_leave_half_a_file_is_not_written(fails, web, planted, scheme):
+    assert "half a file" in fails("train", planted, "-o", web.url.replace("http", scheme) + "/v", status=2)
+
+
+@pytest.mark.parametrize("option", ["--checkpoint", "--save-vocab", "-o"])
+def test_an_output_may_not_become_part_of_the_corpus(fails, option):
+    write("corpus/a.txt", "a b\n" * 9)
+    others = [] if option == "-o" else ["-o", "v"]
+    assert "as part of corpus" in fails("train", "corpus", option, "corpus/new", *others)
+
+
+@pytest.mark.parametrize("name", ["v.csv", "v.JSON", "v.parquet", "v.safetensors", "v.pt", "v.npz", "v.csv.gz"])
+def test_a_suffix_is_a_promise(run, fails, planted, planted_vectors, name):
+    assert "does not write this as" in fails("train", planted, "-o", name, status=2)
+    assert "does not write this as" in fails("convert", planted_vectors, name, status=2)
+    assert not os.listdir()
+
+
+def test_a_folder_that_cannot_rename_is_found_first(monkeypatch, fails):
+    def replace(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr(os, "replace", replace)
+    assert "v: cannot write: Function" in fails("train", write("corpus", b"\0"), "-o", "v")
+    assert os.listdir() == ["corpus"]
+
+
+@pytest.mark.skipif(os.geteuid(), reason="only root can give a file away")
+def test_the_owner_stays(run, planted_vectors):
+    os.chown(write("v", "old"), 1234, 5678)
+    run("convert", planted_vectors, "v")
+    assert (os.stat("v").st_uid, os.stat("v").st_gid) == (1234, 5678)
+
+
+@pytest.mark.parametrize("redirection", ["2>/dev/full", "2>&-", "2>&1 | true", "--json >/dev/full", "--json | true"])
+def test_a_lost_log_does_not_cost_the_run(planted, redirection):
+    command = f"set -o pipefail; w2v train {planted} -o v --checkpoint ck {redirection}"
+    assert subprocess.run(["bash", "-c", command]).returncode == 0
+    assert len(w2v.load("v")) == len(w2v.load("ck")) == 62
+
+
+@pytest.mark.parametrize(("ending", "name"), [("<&-", "standard input"), ("cat1 >&-", "standard output")])
+def test_a_closed_stream_is_named(planted_vectors, ending, name):
+    done = subprocess.run(f"w2v similarity {planted_vectors} {ending}", shell=True, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1 and done.stderr.startswith(f"w2v: error: {name}") and done.stderr.count("\n") == 1
+
+
+def test_an_open_output_is_not_blamed_for_another_files_failure():
+    with pytest.raises(FileNotFoundError, match="other"), write_output("out.gz"):
+        Path("other").read_text()
+    with pytest.raises(w2v.W2VError, match=r"^/dev/full"), write_output("out"), write_output("/dev/full") as full:
+        full.write(b"x")

@@ -1,5 +1,6 @@
 import os
 import random
+import resource
 import signal
 import subprocess
 import time
@@ -128,3 +129,30 @@ def test_format_1_still_opens(run):
     assert "Resuming after 2.00 epochs" in run(*command).err
     result = perplexity(Network.load(STORED / "format-1.rnnlm"), STORED / "corpus.txt", TextSettings())
     assert result["perplexity"] == pytest.approx(5.53418, rel=1e-4)
+
+
+def test_a_run_resumes_with_its_own_settings(run, planted):
+    interrupted(planted, size=7, sample=0.001)
+    assert "Resuming" in run("train", planted, "-o", "v", "--checkpoint", "ck").err
+    assert w2v.load("v").matrix.shape[1] == 7
+
+
+def test_a_checkpoint_that_does_not_fit_does_not_end_the_run(planted):
+    def shrink():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
+
+    command = [
+        "w2v",
+        "train",
+        planted,
+        "-o",
+        "v.bin",
+        "--size",
+        "1000",
+        "--checkpoint",
+        "ck",
+        "--checkpoint-every",
+        "0",
+    ]
+    done = subprocess.run(command, preexec_fn=shrink, capture_output=True, text=True)
+    assert done.returncode == 0 and "checkpoint was not saved" in done.stderr and os.listdir() == ["v.bin"]

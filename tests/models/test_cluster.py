@@ -3,9 +3,11 @@
 import gzip
 import json
 import os
+import select
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -70,6 +72,26 @@ def test_a_death_ends_the_job_and_other_ranks_resume(planted, number, later_rank
     done = finished(mpirun(later_ranks, *arguments))
     assert done.returncode == 0 and "Resuming" in done.stderr, done.stderr
     assert topic_purity(w2v.load("out.bin")) > 0.95
+
+
+def test_a_signal_to_all_ranks_during_the_last_write_saves_the_checkpoint(planted):
+    os.mkfifo("out.bin")
+    output = os.open("out.bin", os.O_RDWR)
+    command = mpirun(2, write("text", " ".join(map(str, range(5000))) * 5), "--checkpoint", "ck", "--iter", 1)
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as job:
+        assert select.select([output], [], [], 60)[0]
+        for rank in (1, 0):
+            os.kill(int(Path(f"pid.{rank}").read_text()), signal.SIGTERM)
+            time.sleep(0.3)
+        assert job.wait(60)
+    os.close(output)
+    assert load_tensors("ck").details["place"]["finished"]
+
+
+def test_a_launcher_that_did_not_join_the_ranks(planted):
+    environment = os.environ | {"SLURM_NTASKS": "8", "SLURM_PROCID": "3"}
+    done = subprocess.run(["w2v", "train", "--mpi", planted, *OPTIONS], env=environment, capture_output=True, text=True)
+    assert done.returncode == 1 and "--mpi=pmix" in done.stderr and not Path("out.bin").exists()
 
 
 def test_without_the_extra(monkeypatch, fails, planted):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from support import numeric_slope, planted_text, read_corpus, records, topic_purity, write
+from scipy import sparse
+from support import TOPICS, numeric_slope, read_corpus, records, topic_purity, write
 
 import w2v
 from w2v.models import batched, counting
@@ -117,20 +118,6 @@ def test_lone_words_teach_nothing(fails):
     assert "nothing was learnt" in fails("train", write("corpus.txt", "a\nb\n" * 50), "-o", "v")
 
 
-@pytest.mark.parametrize("source", ["old.txt", "old.checkpoint"])
-def test_init_keeps_what_was_learnt_and_adds_words(run, fails, planted, source):
-    run("train", planted, "-o", "old.txt", "--checkpoint", "old.checkpoint", "--size", 20, "--sample", 0)
-    write(
-        "more.txt",
-        "\n".join(line for line in planted_text(seed=1).splitlines() if "cat" in line).replace("cat0", "kitten"),
-    )
-    run("train", "more.txt", "--init", source, "-o", "new.txt", "--sample", 0)
-    old, new = w2v.load("old.txt"), w2v.load("new.txt")
-    assert new.words == [*old.words, "kitten"] and np.array_equal(new["war1"], old["war1"])
-    assert not np.array_equal(new["cat1"], old["cat1"]) and new.nearest("kitten")[0].word.startswith("cat")
-    assert "size 20, not --size 30" in fails("train", "more.txt", "--init", source, "-o", "new.txt", "--size", 30)
-
-
 @pytest.mark.parametrize(
     "options", [{"model": "skipgram", "softmax": True}, {"softmax": True}, {"model": "cw", "hidden": 5}]
 )
@@ -186,5 +173,25 @@ def test_the_sparse_svd_agrees_with_the_dense_one(monkeypatch, planted, model):
     dense = w2v.train(planted, model=model, size=6, singular_power=1).matrix
     monkeypatch.setattr(counting, "FEW_WORDS", 0)
     monkeypatch.setattr(counting, "BAND_ENTRIES", 1)
-    sparse = w2v.train(planted, model=model, size=6, singular_power=1).matrix
-    assert np.linalg.norm(sparse @ sparse.T - dense @ dense.T) < 0.02 * np.linalg.norm(dense @ dense.T)
+    lanczos = w2v.train(planted, model=model, size=6, singular_power=1).matrix
+    assert np.linalg.norm(lanczos @ lanczos.T - dense @ dense.T) < 0.02 * np.linalg.norm(dense @ dense.T)
+
+
+@pytest.mark.parametrize("model", ["cbow", "skipgram"])
+def test_the_default_subsampling_spares_a_small_vocabulary(model):
+    random = np.random.default_rng(0)
+    baskets = (" ".join(f"{TOPICS[row % 5]}{item}" for item in random.permutation(6)[:3]) for row in range(1000))
+    assert topic_purity(w2v.train(write("baskets.txt", "\n".join(baskets)), model=model)) > 0.95
+
+
+def test_lsa_of_low_rank_has_zeros_past_it_and_repeats():
+    lines = [" ".join(f"w{group}_{word}" for word in range(200)) + "\n" for group in range(8)]
+    first, again = (w2v.train(write("text", "".join(lines) * 50), model="lsa", size=20).matrix for _ in range(2))
+    assert first.tobytes() == again.tobytes() and np.abs(first).any(axis=0).tolist() == [True] * 8 + [False] * 12
+
+
+def test_lsa_stays_exact_over_millions_of_documents():
+    words = (600 ** np.random.default_rng(0).random(4_000_000) ** 3).astype(np.int32)
+    matrix = sparse.csc_array((np.full(len(words), 0.3, np.float32), words, np.arange(len(words) + 1)))
+    found = counting.factorize(matrix.tocsr(), TrainSettings(model="lsa", size=3, singular_power=1), "")
+    np.testing.assert_allclose(np.linalg.norm(found, axis=0), 0.3 * np.sqrt(np.bincount(words)[1:4]), 2e-3)

@@ -185,3 +185,15 @@ def test_clear_errors(fails, model, planted, planted_vectors):
     assert "holds no words" in fails("rnnlm", "test", model, write("empty.txt", "\n"))
     assert "damaged" in fails("rnnlm", "test", write("cut", model.read_bytes()[:-100]), planted)
     assert "not a w2v" in fails("rnnlm", "test", planted_vectors, planted)
+
+
+@pytest.mark.parametrize("options", [[], ["--tokenize"]])
+def test_a_lines_own_markers_are_its_bounds(run, options):
+    plain = planted_text(200)
+    marked = "".join(f"<s> {line} </s>\n" for line in plain.splitlines())
+    for name, text in (("plain", plain), ("marked", marked)):
+        run("rnnlm", "train", write("text", text), "-o", name, "--hidden", 7, "--iter", 1, "--threads", 1, *options)
+    assert Path("plain").read_bytes() == Path("marked").read_bytes()
+    assert run("rnnlm", "score", "plain", stdin=marked).out == run("rnnlm", "score", "plain", stdin=plain).out
+    scored = run("rnnlm", "score", "plain", "--json", stdin="cat1 cat2\nno such cat1\n")
+    assert [record["unknown"] for record in records(scored)] == [0, 2]

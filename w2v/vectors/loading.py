@@ -31,7 +31,7 @@ _FOREIGN = {
         "a fastText model; use the .vec file saved with it, or export one with `fasttext print-word-vectors`"
     ),
     rb"version https://git-lfs": "a Git LFS pointer, not the file itself; run `git lfs pull`",
-    rb'(\xef\xbb\xbf)?[^ \t\n]*([,;])[^\n]*\n[^\n\0]*(\2"?-?\d[\d.,e+-]*"?){2}\r?\n': "CSV" + _FROM_PANDAS,
+    rb'(\xef\xbb\xbf)?[^ \t\n,;]*([,;])[^\n]*\n[^\n\0]*(\2"?-?\d[\d.e+-]*"?){2}\r?\n': "CSV" + _FROM_PANDAS,
     rb"[^ \t\n]*([ \t])0\1(1\1)2(\1\d+)*\r?\n[^\n\0]*\d\.\d{4}": "a table with headings" + _FROM_PANDAS,
 }
 

@@ -91,9 +91,10 @@ def _binary_pieces(head: bytes, blocks: Iterable[bytes], size: int) -> Iterator[
 
 def _is_cut(text: bytes) -> bool:
     """Tell whether a file's last number, which no LF follows, is shorter than all that a program wrote before it."""
-    fields = [field for line in text[-4096:].split(b"\n") for field in line.split()[1:]]
-    lengths = [len(field.lstrip(b"-")) for field in fields if is_number(field)]
-    return len(lengths) > 3 and min(lengths[:-1]) > max(lengths[-1], 3) and not text[-1:].isspace()
+    *fields, last = [field.lstrip(b"-") for line in text[-4096:].split(b"\n") for field in line.split()[1:]] or [b""]
+    lengths = [len(field) for field in fields if b"." in field and is_number(field)]
+    is_written = len(lengths) > max(2, 0.8 * len(fields)) and min(lengths) > 3
+    return is_written and len(last) < min(lengths) and not text[-1:].isspace()
 
 
 def whole_lines(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
