@@ -140,6 +140,8 @@ def test_several_numeric_columns(fails, planted_vectors):
         ("word,class\ncat,pet\ndog\nrye,crop\n", "line 3"),
         ('{"item": "big"}\n', "line 1"),
         (PAIRS.encode("cp1252"), "line 2: this is not UTF-8; name the encoding with --encoding"),
+        ("17,cat,dog,7\n40,sun,sky,5\n", "--columns"),
+        ("t1\tbig\tlarge\tred\twet\nt5\tfast\tquick\tred\twet\n", "stem or an identifier"),
         ("cat dog\nsun sky\n", "fits no task"),
         ("", "empty"),
     ],

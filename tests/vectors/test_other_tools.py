@@ -60,7 +60,7 @@ def test_dl4j():
         ("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n", "Git LFS"),
         ("<!DOCTYPE html>\n<title>Error 404\n</title>\n", "it starts '<!DOCTYPE html>"),
         ("2 2\ncat 1 0\ndog 0 1\nowl 1 1\n", "correct the count in its first line"),
-        (lines(spelling="{:.6f}")[:-3], "row 6 ('new abc york"),
+        (lines(spelling="{:.6f}", words="abcdef")[:-3], "is cut short"),
     ],
 )
 def test_a_refusal_gives_the_true_cause(fails, content, message):

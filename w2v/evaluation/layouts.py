@@ -38,7 +38,7 @@ def _word_columns(table: Table) -> list[int]:
         texts.pop()
     if len(texts) > 2:
         raise table.problem("several columns could be the words; choose with --columns A,B,SCORE")
-    return texts if len(texts) == 2 and (table.header or not any(table.numeric[2:]) or texts == [0, 1]) else [0, 1]
+    return texts if len(texts) == 2 else [0, 1]
 
 
 def _score_column(table: Table, words: list[int], column: str | None) -> int:
@@ -123,6 +123,9 @@ def _categories(table: Table) -> Categories:
 
 
 def _synonyms(table: Table) -> Synonyms:
+    ends_in_digits = [all(cell[-1:].isdigit() for cell in table.column(i)) for i in (0, 1)]
+    if ends_in_digits == [True, False] and table.delimiter != "|" and not table.header:
+        raise table.problem("the first column could be the stem or an identifier; head it `stem` or `id`")
     choices = []
     for row in table.rows:
         width = len(row.cells) if table.delimiter == "|" else table.width

@@ -66,6 +66,11 @@ def _is_section(row: Row) -> bool:
     return row.cells[0][:1] == ":" and (row.cells[0][1:2] in ("", " ") or len(row.cells) == 1)
 
 
+def _code_stems(cells: list[str]) -> set[str]:
+    """Give "sku" for sku12."""
+    return {match[1].lower() for cell in cells if (match := re.fullmatch(r"(.*\D)\d+", cell))}
+
+
 def _counts_rows(rows: list[Row]) -> bool:
     """Tell whether the first cells are 1, 2, 3 or q0, q1, q2, and the second ones are something else."""
     prefix = "q" if rows[0].cells[0].startswith("q") else ""
@@ -75,28 +80,22 @@ def _counts_rows(rows: list[Row]) -> bool:
 
 
 def _has_header(table: Table, asked: list[str]) -> bool:
-    """Tell whether the first row has names that we know or that the user has given, and that the items do not share."""
+    """Tell whether the first row has names that the user gave, or usual ones that are not spelt like the items."""
     first, *items = table.rows
     names = [cell.lower() for cell in first.cells]
     words = [name for name, is_numeric in zip(names, table.numeric, strict=False) if not is_numeric]
     scores = [name for name, is_numeric in zip(names, table.numeric, strict=False) if is_numeric and name]
-    if any(name in names for name in asked if not name.isdecimal()) or ("word" in names and CLASS_HEADINGS & {*names}):
+    was_asked_for = any(name in names for name in asked if not name.isdecimal())
+    heads_classes = "word" in names and not CLASS_HEADINGS.isdisjoint(names)
+    heads_scores = any(map(_SCORE_HEADING.search, scores))
+    heads_row_numbers = (names[0] == "id" and len(names) > 4) or (_counts_rows(items) and not _counts_rows(table.rows))
+    if was_asked_for or heads_classes or (len(names) > 2 and (heads_scores or heads_row_numbers)):
         return True
-    if len(names) > 2 and (
-        any(map(_SCORE_HEADING.search, scores)) or (_counts_rows(items) and not _counts_rows(table.rows))
-    ):
-        return True
-    if names[0] == "id" and len(names) > 4:
-        return True
-    stems = {re.sub(r"\d+$", "0", cell.lower()) for row in items[:100] for cell in row.cells if not cell.isdecimal()}
-    if len(names) < table.width or any(re.sub(r"\d+$", "0", word) in stems for word in words if word[-1:].isdigit()):
+    codes = set().union(*(_code_stems(row.cells) for row in items[:100]))
+    if len(names) < table.width or codes & _code_stems(words) or (scores and all(map(_NO_HEADING.fullmatch, scores))):
         return False
-    is_named = all(map(_WORD_HEADING.fullmatch, words)) and max(map(len, names)) > 1
-    if any(table.numeric[1:]):
-        return not all(map(_NO_HEADING.fullmatch, scores)) and bool(
-            is_named or _NUMBERED_HEADINGS.fullmatch("\n".join(words))
-        )
-    return is_named
+    is_usual = all(map(_WORD_HEADING.fullmatch, words)) and max(map(len, names)) > 1
+    return is_usual or bool(scores and _NUMBERED_HEADINGS.fullmatch("\n".join(words)))
 
 
 def _is_title(row: Row, following: Row, table: Table) -> bool:
