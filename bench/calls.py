@@ -125,10 +125,10 @@ def sklearn_ppmi(corpus: str, output: str, size: str) -> None:
     from sklearn.utils.extmath import randomized_svd
 
     import w2v
-    from w2v.models.counting import ppmi_matrix
-    from w2v.models.team import Team
-    from w2v.models.training import Training
+    from w2v.models.svd import ppmi_matrix
     from w2v.settings import TrainSettings
+    from w2v.training.distributed.process_group import Team
+    from w2v.training.run import Training
 
     settings = TrainSettings(model="ppmi")
     text = Training(corpus, {"model": "ppmi"}, Team()).read()

@@ -19,7 +19,7 @@ from bench import inputs
 from bench.harness import OUT
 from bench.programs import W2V, quality
 from w2v.arrays import unit
-from w2v.machine import cores
+from w2v.runtime.machine import cores
 
 RESULTS = OUT / "lockstep.jsonl"
 MODELS = {"CBOW": "--model cbow", "Skip-gram": "--model skipgram"}

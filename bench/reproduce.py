@@ -12,7 +12,7 @@ import numpy as np
 import w2v
 from w2v.cli.reporting import Reporter
 from w2v.evaluation.report import Evaluation, Record, main_scores
-from w2v.models.rnn.training import train_rnn
+from w2v.training.rnn import train_rnn
 
 OUT = Path("out/reproduce")
 MSR_SECTIONS = ("adjectives", "nouns", "verbs", "all")

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from bench import inputs
 from w2v.models.learner import Tally
-from w2v.models.schedule import Schedule
-from w2v.models.team import Team
-from w2v.models.training import Training
 from w2v.models.word2vec import Word2Vec
 from w2v.settings import TrainSettings
+from w2v.training.distributed.process_group import Team
+from w2v.training.run import Training
+from w2v.training.schedule import Schedule
 
 COMMONEST = 2000  # rows of each matrix
 SAMPLE = 1_000_000  # tokens

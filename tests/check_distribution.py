@@ -13,5 +13,10 @@ assert not generated, generated
 
 names = zipfile.ZipFile(wheel).namelist()
 variants = ["baseline", "avx2", "avx512"] if platform.machine() == "x86_64" else ["baseline"]
-for start in ["w2v/py.typed", "w2v/_core.pyi", "w2v/evaluation/sets.tsv", *(f"w2v/kernels/_{v}." for v in variants)]:
+for start in [
+    "w2v/py.typed",
+    "w2v/_core.pyi",
+    "w2v/evaluation/datasets/sets.tsv",
+    *(f"w2v/kernels/_{v}." for v in variants),
+]:
     assert any(name.startswith(start) for name in names), start

@@ -9,7 +9,7 @@ import numpy as np
 
 from w2v.arrays import unit
 from w2v.corpus.corpus import Scan
-from w2v.corpus.sources import Listing
+from w2v.corpus.sources.files import Listing
 from w2v.corpus.vocabulary import select
 from w2v.settings import TextSettings
 

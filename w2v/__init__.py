@@ -12,7 +12,7 @@ from w2v.errors import UnknownWordError, UsageError, W2VError, W2VWarning
 
 if TYPE_CHECKING:
     from w2v.evaluation.report import evaluate
-    from w2v.models.training import train
+    from w2v.training.run import train
     from w2v.vectors.loading import load
     from w2v.vectors.vectors import Vectors
 
@@ -24,7 +24,7 @@ _HOMES = {
     "Vectors": "w2v.vectors.vectors",
     "evaluate": "w2v.evaluation.report",
     "load": "w2v.vectors.loading",
-    "train": "w2v.models.training",
+    "train": "w2v.training.run",
 }
 
 if not TYPE_CHECKING:

@@ -8,8 +8,8 @@ from typing import Any, Literal, get_args, get_origin
 
 from w2v.errors import UsageError
 from w2v.files.paths import Paths, StrPath
-from w2v.machine import cores
 from w2v.progress import SILENT, Progress
+from w2v.runtime.machine import cores
 
 Model = Literal["cbow", "skipgram", "lsa", "ppmi", "hlbl", "cw"]
 Method = Literal["add", "mul", "direction"]

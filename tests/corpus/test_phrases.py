@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import read_corpus, write
 
+from w2v.corpus.id_stream import IdStream
 from w2v.corpus.pairs import count_pairs
 from w2v.corpus.phrases import join_phrases
-from w2v.corpus.sources import Listing
-from w2v.corpus.stream import IdStream
+from w2v.corpus.sources.files import Listing
 from w2v.settings import PhraseSettings
 
 LINES = st.lists(

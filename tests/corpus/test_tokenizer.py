@@ -11,8 +11,8 @@ from support import read_corpus, tokens_of, write
 import w2v
 from w2v.corpus._tokenizer import WordTable, separate_punctuation
 from w2v.corpus.corpus import Scan
-from w2v.corpus.sources import Source, share_of
-from w2v.corpus.text import _kinds
+from w2v.corpus.sources.files import Source, share_of
+from w2v.corpus.text_reader import _kinds
 from w2v.corpus.vocabulary import Vocabulary
 from w2v.settings import TextSettings
 

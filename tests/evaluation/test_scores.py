@@ -157,7 +157,9 @@ def test_a_sliver_of_a_set_cannot_pass_the_gate(run, planted_vectors, topic_pair
 
 
 def test_standard_input_is_a_set_only_if_asked(web, planted_vectors, topic_pairs):
-    script = f"from w2v.evaluation import catalog; catalog.HOST = '{web.url}/'; from w2v.cli import main; main()"
+    script = (
+        f"from w2v.evaluation.datasets import catalog; catalog.HOST = '{web.url}/'; from w2v.cli import main; main()"
+    )
     for arguments, status in (([], 1), (["-"], 0), (["0"], 0)):
         with topic_pairs.open() as lines:
             command = [sys.executable, "-c", script, "evaluate", planted_vectors, *arguments]

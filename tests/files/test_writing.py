@@ -12,8 +12,8 @@ import pytest
 from support import write
 
 import w2v
-from w2v import machine
 from w2v.files.writing import write_output
+from w2v.runtime import machine
 
 
 def test_a_failure_leaves_the_old_file_and_nothing_else():

@@ -4,7 +4,8 @@ from scipy import sparse
 from support import TOPICS, numeric_slope, read_corpus, records, topic_purity, write
 
 import w2v
-from w2v.models import batched, counting
+from w2v.models import batched
+from w2v.models import svd as counting
 from w2v.models.learner import Tally
 from w2v.settings import TrainSettings
 

@@ -12,8 +12,8 @@ from w2v.models.learner import Tally
 from w2v.models.rnn import backpropagation, learning
 from w2v.models.rnn.network import Network
 from w2v.models.rnn.scoring import stream_logs, token_logs
-from w2v.models.rnn.training import train_rnn
 from w2v.settings import RnnSettings
+from w2v.training.rnn import train_rnn
 
 KINDS = [{}, {"softmax": "full"}, {"activation": "tanh"}, {"carry_state": True}]
 

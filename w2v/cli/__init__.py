@@ -14,7 +14,7 @@ import click
 from w2v import __version__
 from w2v.cli.parsing import Group
 from w2v.errors import UsageError, W2VError, W2VWarning
-from w2v.models.signals import STOPPING_SIGNALS, work_was_left_behind
+from w2v.runtime.signals import STOPPING_SIGNALS, work_was_left_behind
 
 COMMANDS = ("train", "similarity", "analogy", "evaluate", "phrase", "convert", "questions", "plot", "rnnlm")
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 def _list_sets(ctx: click.Context, _param: click.Parameter, wanted: bool) -> None:
     if wanted and not ctx.resilient_parsing:
         from w2v.cli.printing import write_table
-        from w2v.evaluation.catalog import published
+        from w2v.evaluation.datasets.catalog import published
 
         write_table(
             ["set", "task", "credit", "terms"], ((s.name, s.task, s.credit, s.terms) for s in published().values())

@@ -57,7 +57,7 @@ def phrase(
     from w2v.cli.printing import tab_separated, write_table
     from w2v.cli.reporting import Reporter
     from w2v.corpus.phrases import join_phrases
-    from w2v.corpus.sources import Listing
+    from w2v.corpus.sources.files import Listing
     from w2v.files.paths import check_suffix
     from w2v.files.reading import to_bytes
     from w2v.files.writing import check_outputs, write_output

@@ -24,8 +24,8 @@ def questions(tagged: tuple[str, ...], output: str, seed: int, encoding: str | N
       w2v questions tagged.tsv -o syntax.txt
     """
     from w2v.cli.printing import say
-    from w2v.corpus.sources import Listing
-    from w2v.evaluation.questions import write_questions
+    from w2v.corpus.sources.files import Listing
+    from w2v.evaluation.datasets.questions import write_questions
 
     counts = write_questions(Listing.of(tagged), output, seed=seed, encoding=encoding)
     if not quiet:

@@ -66,7 +66,7 @@ def train(corpus: tuple[str, ...], train: tuple[str, ...], **options: Any) -> No
       w2v rnnlm train train.txt --valid valid.txt -o model.rnn --hidden 320
     """
     from w2v.cli.reporting import Reporter
-    from w2v.models.rnn.training import train_rnn
+    from w2v.training.rnn import train_rnn
 
     options = given(options)
     with Reporter(options) as progress:
@@ -83,8 +83,8 @@ def train(corpus: tuple[str, ...], train: tuple[str, ...], **options: Any) -> No
 def test(model: str, file: str, as_json: bool, carry_state: bool | None, quiet: bool, **options: Any) -> None:
     """Measure the perplexity of a text."""
     from w2v.cli.printing import say, write_json, write_table
+    from w2v.models.rnn.inference import perplexity
     from w2v.models.rnn.network import Network
-    from w2v.models.rnn.using import perplexity
 
     settings, network = TextSettings(**options), Network.load(model)
     if carry_state is not None:
@@ -119,8 +119,8 @@ def score(model: str, file: str, as_json: bool, nbest: bool, per_word: bool, pen
     Each line is scored alone, with its </s>, as it arrives. FILE defaults to standard input.
     """
     from w2v.cli.printing import say, tab_separated, write_json, write_lines
+    from w2v.models.rnn.inference import ScoredLine, score_lines
     from w2v.models.rnn.network import Network
-    from w2v.models.rnn.using import ScoredLine, score_lines
 
     def record(line: ScoredLine) -> dict[str, Any]:
         words = {"words": line.tokens, "scores": line.logs.round(6).tolist()} if per_word else {}
@@ -171,7 +171,7 @@ def generate(model: str, lines: int, **options: Any) -> None:
     """Sample sentences from a model."""
     from w2v.cli.printing import write_lines
     from w2v.files.escapes import printable
-    from w2v.models.rnn import using
+    from w2v.models.rnn import inference as using
     from w2v.models.rnn.network import Network
 
     for sentence in islice(using.generate(Network.load(model), **options), lines):

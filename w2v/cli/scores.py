@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from w2v.cli.printing import on_terminal, say, write_json, write_lines, write_table
 from w2v.evaluation.report import Evaluation, Record
-from w2v.evaluation.task import ALL
+from w2v.evaluation.tasks.task import ALL
 from w2v.files.escapes import printable
 
 SIGNIFICANCE = 0.05

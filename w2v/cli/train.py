@@ -96,6 +96,6 @@ def train(corpus: tuple[str, ...], train: tuple[str, ...], **options: Any) -> No
     with Reporter(options) as progress:
         if not options.keys() & {"init", "checkpoint"}:  # which may supply settings
             TrainSettings.of(**options)  # refuse wrong usage before NumPy loads
-        from w2v.models import training
+        from w2v.training import run as training
 
         (training.train if options.get("output") else training.count)(paths, progress=progress, **options)

@@ -7,13 +7,13 @@ import numpy as np
 
 from w2v.arrays import Longs
 from w2v.corpus._tokenizer import MAX_ENTRY_BYTES, MAX_WORD_BYTES, WordTable
-from w2v.corpus.sources import Source
-from w2v.corpus.stream import IdStream
-from w2v.corpus.text import TextReader
+from w2v.corpus.id_stream import IdStream
+from w2v.corpus.sources.files import Source
+from w2v.corpus.text_reader import TextReader
 from w2v.corpus.vocabulary import Vocabulary, number
 from w2v.errors import W2VError, counted, warn
-from w2v.machine import parallel_map
 from w2v.progress import Progress
+from w2v.runtime.machine import parallel_map
 from w2v.settings import TextSettings
 
 MAX_DISTINCT_WORDS = 30_000_000  # about 2 GB

@@ -7,8 +7,8 @@ import numpy as np
 
 from w2v.arrays import Flags, Ids, Longs
 from w2v.corpus import _ids
-from w2v.corpus.stream import IdStream
-from w2v.machine import parallel_map, require_memory
+from w2v.corpus.id_stream import IdStream
+from w2v.runtime.machine import parallel_map, require_memory
 
 BLOCK_PAIRS = 1 << 21  # sorted at a time by each thread
 

@@ -9,12 +9,12 @@ from w2v.arrays import Ids, Longs
 from w2v.corpus import _ids
 from w2v.corpus.corpus import Scan
 from w2v.corpus.pairs import count_pairs
-from w2v.corpus.sources import Listing
+from w2v.corpus.sources.files import Listing
 from w2v.errors import W2VError
 from w2v.files.paths import StrPath, check_suffix
 from w2v.files.reading import to_text
 from w2v.files.writing import check_outputs, write_output
-from w2v.machine import parallel_map
+from w2v.runtime.machine import parallel_map
 from w2v.settings import PhraseSettings
 
 

@@ -7,12 +7,12 @@ from typing import Literal, NotRequired, TypedDict, get_args
 import numpy as np
 
 from w2v.errors import UsageError, W2VError
-from w2v.evaluation import catalog
+from w2v.evaluation.datasets import catalog
+from w2v.evaluation.datasets.set_files import SetReader
 from w2v.evaluation.lexicon import Lexicon
 from w2v.evaluation.prototypes import Prototypes
-from w2v.evaluation.set_files import SetReader
 from w2v.evaluation.statistics import p_value
-from w2v.evaluation.task import ALL, Measure, Rules, Task
+from w2v.evaluation.tasks.task import ALL, Measure, Rules, Task
 from w2v.files.paths import Paths, StrPath, as_list
 from w2v.settings import Method, TaskName
 from w2v.vectors.loading import load

@@ -10,13 +10,13 @@ import numpy as np
 from w2v.arrays import Floats, Ids, aligned_zeros, padded
 from w2v.corpus.corpus import Corpus
 from w2v.kernels import core
-from w2v.machine import blas_threads
 from w2v.models.learner import Learner, Tally, Worker, uniform_matrix
 from w2v.models.sampling import WindowSampler, noise_distribution
-from w2v.models.schedule import Job
 from w2v.models.staleness import MIN_ROUNDS, Staleness
 from w2v.models.word2vec import initial_vectors, require_matrices
+from w2v.runtime.machine import blas_threads
 from w2v.settings import TrainSettings
+from w2v.training.schedule import Job
 
 MIN_BATCH = 64  # windows, as far as many threads may shrink a batch
 DENSE_RATE = 0.005  # of the learning rate, for CW's network, which every window updates

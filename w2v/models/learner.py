@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from w2v.arrays import Doubles, Floats, aligned_zeros, slabs
 from w2v.corpus.corpus import Corpus
-from w2v.models.schedule import Job
+from w2v.training.schedule import Job
 
 
 class Tally(NamedTuple):

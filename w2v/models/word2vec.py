@@ -13,14 +13,14 @@ import numpy as np
 from w2v.arrays import Doubles, Floats, Longs, aligned_zeros, padded
 from w2v.corpus.corpus import Corpus
 from w2v.kernels import core
-from w2v.machine import require_memory
 from w2v.models._tables import alias_table, huffman_tree
 from w2v.models.learner import Learner, Tally, Worker, uniform_matrix
-from w2v.models.lockstep import in_lockstep
 from w2v.models.sampling import WindowSampler, noise_distribution
-from w2v.models.schedule import Job
 from w2v.models.staleness import MAX_COPIED_BYTES, MIN_WINDOWS, Staleness
+from w2v.runtime.machine import require_memory
 from w2v.settings import TrainSettings
+from w2v.training.lockstep import in_lockstep
+from w2v.training.schedule import Job
 
 INITIAL_RANGE = 0.6  # over the root of the size; ten times the C tool's at size 100, which learns faster
 # Near the sigmoid's steepest, 0.25. Half as much lets the ranks' changes diverge; 0.35 spoils skip-gram's vectors.

@@ -9,9 +9,9 @@ from w2v.errors import W2VError, counted, warn
 from w2v.files.paths import StrPath, shown
 from w2v.files.reading import read_lines
 from w2v.files.writing import check_outputs
+from w2v.formats.saving import files_of
 from w2v.settings import Format
 from w2v.vectors.loading import load
-from w2v.vectors.saving import files_of
 from w2v.vectors.vectors import Vectors
 
 

@@ -14,8 +14,9 @@ from w2v.errors import UsageError, W2VError, counted, warn
 from w2v.files.paths import StrPath, local, shown
 from w2v.files.reading import is_plain_file, read_blocks, to_text
 from w2v.files.tensors import Stored, is_tensor_file, load_tensors
-from w2v.vectors import paired_formats, word2vec_format
-from w2v.vectors.file_rows import FileRows
+from w2v.formats import rows as word2vec_format
+from w2v.formats import word_lists as paired_formats
+from w2v.formats.file_rows import FileRows
 from w2v.vectors.vectors import Vectors
 
 HEAD = 1 << 16  # bytes that decide the format

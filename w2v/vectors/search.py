@@ -11,10 +11,10 @@ import numpy as np
 
 from w2v.arrays import Floats, Longs, aligned_zeros, inverse_norms
 from w2v.errors import UsageError
+from w2v.formats.file_rows import FileRows
 from w2v.kernels import core
-from w2v.machine import blas_threads, cores, parallel_map
+from w2v.runtime.machine import blas_threads, cores, parallel_map
 from w2v.settings import Method
-from w2v.vectors.file_rows import FileRows
 
 METHODS = (*get_args(Method), "nearest")
 

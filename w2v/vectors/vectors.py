@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from w2v.arrays import Floats, Longs, inverse_norms, unit
 from w2v.errors import UnknownWordError, UsageError, warn
 from w2v.files.paths import StrPath
+from w2v.formats.file_rows import FileRows
 from w2v.settings import Format, Method
-from w2v.vectors.file_rows import FileRows
+from w2v.vectors.lookup import Speller
 from w2v.vectors.search import Candidates, check_method, search
-from w2v.vectors.spelling import Speller
 
 END_OF_LINE = "</s>"
 FEW_LOOKUPS = 8  # which search the words, in less time than it takes to index them
@@ -155,6 +155,6 @@ class Vectors:
 
     def save(self, path: StrPath, format: Format | None = None) -> None:
         """Write the vectors, by default in the format that the name suggests."""
-        from w2v.vectors.saving import save
+        from w2v.formats.saving import save
 
         save(self.words, self.matrix, path, format)

@@ -9,7 +9,7 @@ from w2v.arrays import Flags, Floats, Ids, aligned_zeros
 from w2v.kernels import core
 from w2v.models.learner import Tally, Worker
 from w2v.models.rnn.network import blas_products
-from w2v.models.schedule import Job
+from w2v.training.schedule import Job
 
 if TYPE_CHECKING:
     from w2v.models.rnn.learning import RnnLearner

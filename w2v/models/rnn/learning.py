@@ -7,16 +7,16 @@ import numpy as np
 
 from w2v.arrays import Doubles, Ids, padded, slabs
 from w2v.corpus.corpus import Corpus
-from w2v.corpus.stream import IdStream
+from w2v.corpus.id_stream import IdStream
 from w2v.errors import W2VError
-from w2v.machine import require_memory
 from w2v.models.learner import Learner, uniform_matrix
 from w2v.models.rnn.backpropagation import RnnWorker
 from w2v.models.rnn.network import UNKNOWN, Network
 from w2v.models.rnn.scoring import stream_logs
-from w2v.models.schedule import Job
 from w2v.models.staleness import Staleness
+from w2v.runtime.machine import require_memory
 from w2v.settings import RnnSettings
+from w2v.training.schedule import Job
 
 BATCH = 1024  # tokens in a step
 AVERAGINGS = 16  # in an epoch

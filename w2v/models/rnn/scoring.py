@@ -6,8 +6,8 @@ import numpy as np
 
 from w2v.arrays import Floats, Ids, aligned_zeros
 from w2v.kernels import core
-from w2v.machine import parallel_map
 from w2v.models.rnn.network import Network
+from w2v.runtime.machine import parallel_map
 
 STREAMS = 16
 BATCH_SCORES = 1 << 22  # class scores in memory at a time

@@ -1,0 +1,1 @@
+"""The files that hold vectors. w2v/registry.py lists the formats."""

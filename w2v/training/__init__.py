@@ -1,0 +1,1 @@
+"""Running a job: from a corpus to a saved model."""
