@@ -43,7 +43,7 @@ wheel-test: $(VENV)/.built
 FUZZ_EXAMPLES ?= 3000
 sanitize: $(VENV)/.extra-test
 	rm -rf build/sanitize && mkdir -p build/sanitize
-	cp -r README.md pyproject.toml setup.py tests w2v build/sanitize
+	cp -r README.md pyproject.toml setup.py bench tests w2v build/sanitize
 	cd build/sanitize && W2V_CHECKED=1 $(abspath $(BIN))/python setup.py -q build_ext --inplace --force
 	cd build/sanitize && FUZZ_EXAMPLES=$(FUZZ_EXAMPLES) W2V_SHARED=$(abspath $(W2V_SHARED)) ASAN_OPTIONS=detect_leaks=0 \
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" PYTHONMALLOC=malloc \
@@ -76,7 +76,7 @@ $(VENV)/.built: pyproject.toml $(COMPILED) | $(BIN)/pip out
 $(VENV)/.extra-%: $(VENV)/.built
 	$(BIN)/pip install -q $$($(BIN)/python -c 'import tomllib; \
 	extras = tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]; \
-	print(*(r for name in ("$*", "plot", "mpi", "s3") for r in extras[name] if not r.startswith("w2v")))')
+	print(*(r for name in ("$*", "plot", "mpi", "s3", "questions") for r in extras[name] if not r.startswith("w2v")))')
 	@touch $@
 
 out:

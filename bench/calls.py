@@ -28,6 +28,24 @@ def w2v_train(corpus: str, output: str, options: str) -> None:
     w2v.train(corpus, output=output, **json.loads(options))
 
 
+def _sentences(corpus: str) -> list[list[str]]:
+    return [line.split() for line in Path(corpus).read_text().splitlines()]
+
+
+def w2v_train_on_lists(corpus: str, options: str) -> None:
+    """Time the whole call, on sentences that are in memory."""
+    import w2v
+
+    _timed(partial(w2v.train, _sentences(corpus), **json.loads(options)))
+
+
+def gensim_train_on_lists(corpus: str, options: str) -> None:
+    """Time the whole call, on sentences that are in memory."""
+    from gensim.models import Word2Vec
+
+    _timed(partial(Word2Vec, _sentences(corpus), **json.loads(options)))
+
+
 def w2v_load(path: str) -> None:
     """Time the load alone."""
     from w2v import load
@@ -125,13 +143,13 @@ def sklearn_ppmi(corpus: str, output: str, size: str) -> None:
     from sklearn.utils.extmath import randomized_svd
 
     import w2v
-    from w2v.models.svd import ppmi_matrix
+    from w2v.corpus.sources.listing import Listing
+    from w2v.models.ppmi import ppmi_matrix
     from w2v.settings import TrainSettings
-    from w2v.training.distributed.process_group import Team
-    from w2v.training.run import Training
+    from w2v.training.run import Run
 
     settings = TrainSettings(model="ppmi")
-    text = Training(corpus, {"model": "ppmi"}, Team()).read()
+    text = Run(Listing.of(corpus), {"model": "ppmi"}).read()
     left, values, _ = randomized_svd(
         ppmi_matrix(text, settings), int(size), n_iter=5, random_state=1
     )  # as TruncatedSVD

@@ -10,9 +10,9 @@ import click
 import numpy as np
 
 import w2v
-from w2v.cli.reporting import Reporter
-from w2v.evaluation.report import Evaluation, Record, main_scores
-from w2v.training.rnn import train_rnn
+from w2v.evaluation.evaluation import Evaluation
+from w2v.evaluation.report import Record
+from w2v.settings import EvaluateSettings
 
 OUT = Path("out/reproduce")
 MSR_SECTIONS = ("adjectives", "nouns", "verbs", "all")
@@ -44,7 +44,7 @@ def _trained(name: str, corpus: str, rnn_seconds: float) -> tuple[w2v.Vectors, f
         click.echo(f"Training {name}", err=True)
         started = time.perf_counter()
         if name.startswith("RNN"):
-            train_rnn(corpus, output=path, progress=Reporter({}), **options)
+            w2v.rnnlm.train(corpus, output=path, progress=True, **options)
         else:
             w2v.train(corpus, output=path, **options)
         note.write_text(json.dumps({"key": key, "seconds": time.perf_counter() - started}))
@@ -63,7 +63,11 @@ def _markdown(header: list[str], rows: list[list[str]]) -> str:
 
 
 def _regularities(models: dict[str, tuple[w2v.Vectors, float]]) -> Iterator[list[str]]:
-    skipped, wrong, semeval = (Evaluation.of("msr"), Evaluation.of("msr", unknown="wrong"), Evaluation.of("semeval"))
+    skipped, wrong, semeval = (
+        Evaluation(EvaluateSettings("msr")),
+        Evaluation(EvaluateSettings("msr", unknown="wrong")),
+        Evaluation(EvaluateSettings("semeval")),
+    )
     for name, (vectors, seconds) in models.items():
         msr = [{r["section"]: _cell(r) for r in evaluation.run([vectors])} for evaluation in (skipped, wrong)]
         relations = [_cell(record) for record in semeval.run([vectors]) if record["section"] == "all"]
@@ -78,7 +82,7 @@ def _regularities(models: dict[str, tuple[w2v.Vectors, float]]) -> Iterator[list
 def main(corpus: str, rnn_seconds: float, synonyms: str, prototypes: str | None) -> None:
     """Train every model on CORPUS and print the tables."""
     OUT.mkdir(parents=True, exist_ok=True)
-    baroni = Evaluation.of([*BARONI_SETS, synonyms], prototypes=prototypes)
+    baroni = Evaluation(EvaluateSettings([*BARONI_SETS, synonyms], prototypes=prototypes))
     models = {name: _trained(name, corpus, rnn_seconds) for name in MODELS}
     lsa, seconds = models["LSA-640"]
     models = {f"LSA-{size}": (w2v.Vectors(lsa.words, lsa.matrix[:, :size]), seconds) for size in (80, 320)} | models
@@ -91,7 +95,7 @@ def main(corpus: str, rnn_seconds: float, synonyms: str, prototypes: str | None)
             list(_regularities(models)),
         )
     )
-    records = main_scores(baroni.run([models[name][0] for name in COUNT_AND_PREDICT]))
+    records = baroni.run([models[name][0] for name in COUNT_AND_PREDICT]).totals()
     groups = [
         records[start : start + len(COUNT_AND_PREDICT)] for start in range(0, len(records), len(COUNT_AND_PREDICT))
     ]

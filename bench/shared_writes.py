@@ -6,11 +6,11 @@ Every thread is taken to be in a cache domain of its own, so each write to a sha
 from collections.abc import Iterator
 
 from bench import inputs
+from w2v.corpus.sources.listing import Listing
 from w2v.models.learner import Tally
 from w2v.models.word2vec import Word2Vec
 from w2v.settings import TrainSettings
-from w2v.training.distributed.process_group import Team
-from w2v.training.run import Training
+from w2v.training.run import Run
 from w2v.training.schedule import Schedule
 
 COMMONEST = 2000  # rows of each matrix
@@ -48,7 +48,7 @@ def writes_per_word(model: Word2Vec) -> tuple[float, float]:
 
 
 def _table() -> Iterator[str]:
-    corpus = Training(inputs.reference(), {}, Team()).read()
+    corpus = Run(Listing.of(inputs.reference()), {}).read()
     yield "| Setting | No copies | " + " | ".join(map(str, THREADS)) + " |"
     yield "|---|" + "--:|" * (1 + len(THREADS))
     for name, options in SETTINGS.items():

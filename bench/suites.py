@@ -58,6 +58,17 @@ def threads() -> Iterator[Case]:
         yield Case(f"{model}, threads", [*commands, api, ceiling])
 
 
+def lists() -> Iterator[Case]:
+    """The reference job from lists of tokens in memory."""
+    for model, cbow in MODELS.items():
+        job = Job(inputs.reference(), cbow)
+        ours = {"model": "cbow" if cbow else "skipgram", "threads": job.threads}
+        theirs = {"sg": 1 - cbow, "workers": job.threads, "alpha": job.rate}
+        calls = {"w2v": ours, "gensim": theirs}.items()
+        contenders = [Contender(name, call(f"{name}_train_on_lists", job.corpus, json.dumps(o))) for name, o in calls]
+        yield Case(f"{model}, from lists", contenders)
+
+
 def reading() -> Iterator[Case]:
     """Memory against the corpus's length, and compressed corpora."""
     once = Job(inputs.reference(), 1, epochs=1, scored=False)
@@ -103,6 +114,9 @@ def queries() -> Iterator[Case]:
             Contender("gensim", call("gensim_nearest", path), stdin=stdin),
         ]
         yield Case(name, contenders + (built("distance", path, stdin=stdin) if count == 1 else []))
+    formats = {suffix: inputs.random_vectors(1_000_000, suffix) for suffix in (".w2v", ".bin")}
+    asked = [Contender(name, [W2V, "similarity", path], stdin=inputs.queries(1)) for name, path in formats.items()]
+    yield Case("one query, 1M by 300", asked)
 
 
 def evaluation() -> Iterator[Case]:
@@ -219,5 +233,5 @@ def mpi() -> Iterator[Case]:
 
 SUITES = {
     suite.__name__: suite
-    for suite in (train, wide, threads, reading, files, queries, evaluation, toolkit, rnn, models, mpi)
+    for suite in (train, wide, threads, lists, reading, files, queries, evaluation, toolkit, rnn, models, mpi)
 }

@@ -9,7 +9,7 @@ import numpy as np
 
 from w2v.arrays import unit
 from w2v.corpus.corpus import Scan
-from w2v.corpus.sources.files import Listing
+from w2v.corpus.sources.listing import Listing
 from w2v.corpus.vocabulary import select
 from w2v.settings import TextSettings
 
@@ -43,7 +43,7 @@ def write(name, content):
 
 def read_corpus(paths, min_count=1, **options):
     scan = Scan("corpus", TextSettings(**options)).read(Listing.of(paths).sources)
-    return scan.keeping(select(scan.table, min_count, None, "corpus"))
+    return scan.with_words(select(scan.table, min_count, None, "corpus"))
 
 
 def tokens_of(corpus):

@@ -1,6 +1,7 @@
 """The docs' examples run, and imports go one way."""
 
 import ast
+import graphlib
 import re
 import shutil
 import subprocess
@@ -11,7 +12,19 @@ import pytest
 from support import ROOT, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-LAYERS = [{"files"}, {"kernels"}, {"corpus", "vectors"}, {"evaluation"}, {"models", "pictures"}, {"cli"}]
+LAYERS = [
+    {"errors", "arrays", "registry", "progress"},
+    {"options", "runtime", "kernels"},
+    {"files"},
+    {"settings"},
+    {"formats", "corpus"},
+    {"vectors"},
+    {"evaluation", "models"},
+    {"training", "pictures"},
+    {"api"},
+    {"rnnlm"},
+    {"cli"},
+]
 
 
 def examples(page):
@@ -51,10 +64,27 @@ def test_links_lead_somewhere(page):
             assert anchor in [h.lower().replace(" ", "-") for h in re.findall(r"^#+ (.*)", path.read_text(), re.M)]
 
 
+def imports():
+    """Give the modules of ours that each imports, anywhere in it."""
+    paths = {".".join(path.relative_to(ROOT).with_suffix("").parts): path for path in (ROOT / "w2v").rglob("*.py")}
+    paths = {name.removesuffix(".__init__"): path for name, path in paths.items() if not name.startswith("w2v.__")}
+    graph = {}
+    for name, path in paths.items():
+        nodes = [node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.ImportFrom)]
+        named = {node.module for node in nodes} | {f"{node.module}.{a.name}" for node in nodes for a in node.names}
+        graph[name] = named & paths.keys()
+    return graph
+
+
 def test_imports_run_one_way():
     level = {name: number for number, names in enumerate(LAYERS) for name in names}
-    for path in (ROOT / "w2v").rglob("*.py"):
-        own = path.relative_to(ROOT / "w2v").with_suffix("").parts[0]
-        modules = [node.module for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.ImportFrom)]
-        for other in {module.split(".")[1] for module in modules if module.startswith("w2v.")} - {own}:
-            assert own.startswith("__") or level.get(other, -1) < level.get(own, 0.5), f"{path} imports {other}"
+    graphlib.TopologicalSorter(imports()).prepare()  # which fails on a circle
+    for module, others in imports().items():
+        for other in others:
+            own, theirs = module.split(".")[1], other.split(".")[1]
+            assert own == theirs or level[theirs] < level[own], f"{module} imports {other}"
+
+
+def test_only_the_distributed_package_knows_of_ranks():
+    for path in (ROOT / "w2v/training").glob("*.py"):
+        assert not re.search(r"\b(ranks?|leader|mpi)\b", path.read_text(), re.IGNORECASE), path

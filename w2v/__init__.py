@@ -1,35 +1,46 @@
 """Train, query and evaluate word vectors.
 
->>> vectors = w2v.train("corpus.txt", model="skipgram")
->>> vectors.nearest("cat")
->>> w2v.evaluate(vectors, "questions-words.txt")
+>>> model = w2v.train(sentences, model="skipgram")
+>>> model.nearest("cat")
+>>> w2v.evaluate(model, "questions-words.txt")
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from w2v import progress
 from w2v.errors import UnknownWordError, UsageError, W2VError, W2VWarning
 
 if TYPE_CHECKING:
-    from w2v.evaluation.report import evaluate
-    from w2v.training.run import train
-    from w2v.vectors.loading import load
-    from w2v.vectors.vectors import Vectors
+    from w2v import rnnlm
+    from w2v.api import analogy, convert, count, evaluate, load, phrase, plot, questions, similarity, train
+    from w2v.corpus.sources.iterables import Text
+    from w2v.vectors.model import Model
+    from w2v.vectors.vectors import Neighbor, Vectors
 
 __version__ = "0.1.0"
-__all__ = ["UnknownWordError", "UsageError", "Vectors", "W2VError", "W2VWarning", "evaluate", "load", "train"]
+__all__ = [
+    "Model", "Neighbor", "Text", "UnknownWordError", "UsageError", "Vectors", "W2VError", "W2VWarning",
+    "analogy", "convert", "count", "evaluate", "load", "phrase", "plot", "progress", "questions", "rnnlm",
+    "similarity", "train",
+]  # fmt: skip
 
-# Imported on first use, so that `w2v --help` does not wait for NumPy.
-_HOMES = {
+# Names are imported on first use, so that `w2v --help` does not wait for NumPy. The functions are in w2v.api.
+_CLASSES = {
+    "Model": "w2v.vectors.model",
+    "Neighbor": "w2v.vectors.vectors",
+    "Text": "w2v.corpus.sources.iterables",
     "Vectors": "w2v.vectors.vectors",
-    "evaluate": "w2v.evaluation.report",
-    "load": "w2v.vectors.loading",
-    "train": "w2v.training.run",
 }
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
+        if name not in __all__:
             raise AttributeError(f"module 'w2v' has no attribute {name!r}")
-        return getattr(import_module(_HOMES[name]), name)
+        if name == "rnnlm":
+            return import_module("w2v.rnnlm")
+        return getattr(import_module(_CLASSES.get(name, "w2v.api")), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

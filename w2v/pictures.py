@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from w2v.evaluation.report import Record
 
 MAX_WORDS = 500
+FIRST_GAP, RING_GAP = 6, 9  # pixels from a dot to its label, and to each further ring of places
 COLORS = ("#2166ac", "#e08214", "#4d9221", "#c51b7d", "#7f7f7f", "#8073ac")
 _STYLE: Any = {
     "text.parse_math": False,  # a word with $ in it stays a word
@@ -69,20 +70,21 @@ def _label_points(axes: "Axes", words: Sequence[str], points: Doubles, arrows: l
         text = axes.text(point[0], point[1], printable(word), ha="center", va="center")
         half = np.array(text.get_window_extent().size) / 2 + 2
         for step in count():
-            gap, angle = 6 + 9 * (step // 12), math.tau * (step * 5 % 12) / 12
+            ring, hour = step // 12, step * 5 % 12  # of a clock face; steps of 5 hours reach all, far apart
+            gap, angle = FIRST_GAP + RING_GAP * ring, math.tau * hour / 12
             direction = np.array([math.cos(angle), math.sin(angle)])
             centre = pixel + direction * gap + direction / abs(direction).max() * half
             if not ((taken[:, :2] < centre + half).all(axis=1) & (taken[:, 2:] > centre - half).all(axis=1)).any():
                 break
         text.set_position(tuple(to_data(centre)))
         taken = np.vstack([taken, [*(centre - half), *(centre + half)]])
-        if gap > 6:
+        if ring:
             line = np.array([point, to_data(np.clip(pixel, centre - half, centre + half))])
             axes.plot(*line.T, color="0.7", linewidth=0.6, zorder=0)
 
 
-def plot_words(vectors: Vectors, items: Sequence[str], path: StrPath) -> None:
-    """Draw words on their first two principal components, with an arrow for each item `a:b`."""
+def plot_words(vectors: Vectors, items: Sequence[str], path: StrPath) -> dict[str, tuple[float, float]]:
+    """Draw words on their first two principal components, with an arrow for each item `a:b`. Give their places."""
     groups = [[item] if item in vectors or not re.fullmatch("[^:]+:[^:]+", item) else item.split(":") for item in items]
     grouped_rows = [[vectors.row(word) for word in group] for group in groups]
     rows = list(dict.fromkeys(row for group in grouped_rows for row in group))
@@ -105,6 +107,7 @@ def plot_words(vectors: Vectors, items: Sequence[str], path: StrPath) -> None:
         axes.set_xlabel(f"first component ({shares[0]:.0%} of the variance)")
         axes.set_ylabel(f"second component ({shares[1]:.0%})")
         _label_points(axes, [vectors.words[row] for row in rows], points, arrows)
+    return {vectors.words[row]: (x, y) for row, (x, y) in zip(rows, points.tolist(), strict=True)}
 
 
 def plot_scores(records: Sequence["Record"], n_vectors: int, path: StrPath) -> None:

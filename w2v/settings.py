@@ -1,142 +1,178 @@
-"""Every option of the jobs that read a corpus, with its default and its range. Imports nothing heavy."""
+"""Every option of every command, with its default, its range and its help. Imports nothing heavy."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from numbers import Integral, Real
-from typing import Any, Literal, get_args, get_origin
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Literal, Protocol, Self
 
 from w2v.errors import UsageError
 from w2v.files.paths import Paths, StrPath
+from w2v.options import ABOVE_ZERO, Settings, as_in, flag, option, options_of
 from w2v.progress import SILENT, Progress
+from w2v.registry import FORMATS, MODELS
 from w2v.runtime.machine import cores
 
-Model = Literal["cbow", "skipgram", "lsa", "ppmi", "hlbl", "cw"]
 Method = Literal["add", "mul", "direction"]
 TaskName = Literal["analogy", "relatedness", "synonym", "categorization", "preference", "relation"]
-Saved = Literal["input", "output", "sum", "balanced"]
-Format = Literal["text", "binary", "glove", "npy", "projector"]
 
-UNKNOWN_PENALTY = 10.0  # in log10, for `w2v rnnlm score`
-
-# The inclusive range of each numeric option; whole numbers where the lower bound is one.
-_TINY = math.ulp(0)
-_RANGES: dict[str, tuple[float, float]] = {
-    "threads": (1, 4096),
-    "min_count": (0, 10**18),
-    "max_vocab": (1, 10**18),
-    "seed": (0, 2**64 - 1),
-    "checkpoint_every": (0.0, 1e9),
-    "size": (1, 10**9),
-    "window": (1, 10**6),
-    "negative": (0, 10**5),
-    "sample": (0.0, 1.0),
-    "alpha": (_TINY, 1e30),
-    "epochs": (1, 10**9),
-    "classes": (0, 10**9),
-    "shift": (1.0, 1e9),
-    "singular_power": (0.0, 1.0),
-    "document_words": (1, 10**9),
-    "hidden": (1, 10**5),
-    "bptt": (1, 1024),
-    "dropout": (0.0, 0.95),
-    "time_limit": (_TINY, 1e9),
-    "thresholds": (0.0, 1e30),
-}
+MANY = 10**9  # a bound that only a slip of the finger passes
+COUNT = (1, 10**18)
+SEEDS = (0, 2**64 - 1)
 
 
-def flag(name: str) -> str:
-    """Spell a setting as its command-line option."""
-    return {"epochs": "--iter", "thresholds": "--threshold"}.get(name, "--" + name.replace("_", "-"))
+class InMemory(Protocol):
+    """Vectors or a Model, for an option that takes one in place of its file."""
 
-
-def _check_number(name: str, value: Any) -> None:
-    low, high = _RANGES[name]
-    kind: type = Integral if isinstance(low, int) else Real
-    if not (isinstance(value, kind) and low <= value <= high):  # type: ignore[operator]
-        lowest = "above 0" if low == _TINY else f"at least {low:g}"
-        number = "a whole number" if kind is Integral else "a number"
-        raise UsageError(f"{flag(name)} must be {number} {lowest} and at most {high:g}, not {value!r}")
+    words: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
-class TextSettings:
+class LoadSettings(Settings):
+    """How much of a file of vectors is used."""
+
+    limit: int | None = option(None, "Use only the first N vectors.", within=COUNT, default_text="all")
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuerySettings(LoadSettings):
+    """The options of `w2v similarity` and `w2v analogy`."""
+
+    n: int = option(10, "Answers to a query.", within=COUNT, spellings="--top")
+    method: Method = option("add", "Answer analogies by 3CosAdd, 3CosMul or PairDirection.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadSettings(Settings):
+    """How a file of text is read."""
+
+    encoding: str | None = option(None, "The encoding of text that is not UTF-8 and has no BOM.", metavar="NAME")
+
+
+@dataclass(frozen=True)
+class ConvertSettings(ReadSettings, LoadSettings):
+    """The options of `w2v convert`."""
+
+    output: StrPath | None = option(None, "Where to write the vectors.")
+    _: KW_ONLY
+    format: str | None = option(
+        None,
+        "The output's format.",
+        choices=FORMATS,
+        default_text=", ".join(f"{name} for {entry.suffix}" for name, entry in FORMATS.items() if entry.suffix)
+        + ", else text",
+    )
+    words: StrPath | Iterable[str] | None = option(None, "Keep only these words, listed one a line.")
+    normalize: bool = option(False, "Scale each vector to length 1.", spellings="--normalise")
+
+
+@dataclass(frozen=True)
+class EvaluateSettings(ReadSettings, LoadSettings):
+    """The options of `w2v evaluate`."""
+
+    sets: Paths = option((), "Published names, files or folders.")
+    _: KW_ONLY
+    method: Method = as_in(QuerySettings, "method", QuerySettings.method)
+    exact_case: bool = option(False, "Do not fold upper and lower case together.")
+    unknown: Literal["skip", "wrong"] = option("skip", "How items with an unknown word count.")
+    compare: Sequence[StrPath | InMemory] = option(
+        (), "Score these vectors too, on the items that all cover.", metavar="OTHER"
+    )
+    task: TaskName | None = option(None, "What your sets are for.", default_text="by layout")
+    columns: str | None = option(None, "The columns to read, by name or number.", metavar="A,B,SCORE")
+    column: str | None = option(None, "The column of scores, where there are several.", metavar="NAME|N")
+    prototypes: StrPath | None = option(None, "For preference: rows of verb, role, noun, count; or CoNLL-U.")
+    errors: bool = option(False, "List what was missed, after the scores.")
+    plot: StrPath | None = option(None, "Draw the scores, as .png or .svg.")
+
+
+@dataclass(frozen=True)
+class QuestionsSettings(ReadSettings):
+    """The options of `w2v questions`."""
+
+    output: StrPath | None = option(None, "Where to write the questions.", metavar="SET")
+    _: KW_ONLY
+    seed: int = option(1, "Decides which pairs meet.", within=SEEDS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextSettings(ReadSettings):
     """How a corpus is read, and with what means."""
 
-    encoding: str | None = None
-    lowercase: bool = False
-    tokenize: bool = False
-    temp_dir: StrPath | None = None
-    threads: int | None = None
-    progress: Progress = SILENT
-
-    def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if field.name in _RANGES and not (value is None and field.default is None):
-                for number in value if field.name == "thresholds" else [value]:
-                    _check_number(field.name, number)
-            elif get_origin(field.type) is Literal and value not in get_args(field.type):
-                choices = ", ".join(get_args(field.type))
-                raise UsageError(f"{flag(field.name)} must be one of {choices}, not {value!r}")
+    lowercase: bool = option(False, "Turn the text to lower case.", shapes_weights=True)
+    tokenize: bool = option(False, "Split punctuation from words, for raw prose.", shapes_weights=True)
+    temp_dir: StrPath | None = option(
+        None, "Where to spool the text, at 4 bytes a token.", metavar="FOLDER", default_text="$TMPDIR, or /var/tmp"
+    )
+    threads: int | None = option(
+        None, "The most threads to use.", within=(1, 4096), spellings="-threads", default_text="the cores available"
+    )
+    progress: Progress | bool = False
 
     @property
     def thread_count(self) -> int:
         return self.threads or cores()
 
+    @property
+    def listener(self) -> Progress:
+        """Whoever takes the job's news. The API has already turned `progress=True` into a bar."""
+        return self.progress if isinstance(self.progress, Progress) else SILENT
 
-@dataclass(frozen=True, kw_only=True)
+
+@dataclass(frozen=True)
 class PhraseSettings(TextSettings):
-    """The options of `w2v phrase`: one pass is made for each threshold."""
+    """The options of `w2v phrase`."""
 
-    min_count: int = 5
-    thresholds: Sequence[float] = (100.0,)
+    output: StrPath | None = option(None, "Where to write the joined text.", metavar="CORPUS")
+    _: KW_ONLY
+    thresholds: float | Sequence[float] = option(
+        (100.0,), "Join pairs that score higher. Repeat it for more passes.", within=(0.0, 1e30), spellings="-threshold"
+    )
+    passes: int | None = option(None, "Make N passes, repeating the last threshold.", within=(1, 100))
+    min_count: int = option(
+        5, "Join no rarer words, and discount each pair by this.", within=(0, 10**18), spellings="-min-count"
+    )
+
+    def threshold_of_each_pass(self) -> list[float]:
+        thresholds = list(self.thresholds) if isinstance(self.thresholds, Sequence) else [self.thresholds]
+        passes = self.passes or len(thresholds)
+        if passes < len(thresholds):
+            raise UsageError(f"--passes {passes} and {len(thresholds)} thresholds disagree")
+        return thresholds + thresholds[-1:] * (passes - len(thresholds))
 
 
-# What may change between a checkpoint and its resumption, since it does not shape the weights.
-_INCIDENTAL = {
-    *("temp_dir", "threads", "progress", "output", "checkpoint", "checkpoint_every", "format", "classes"),
-    *("save_vocab", "read_vocab", "init", "eval", "mpi", "vectors", "center", "valid", "encoding"),
-}
+def _shaping(default: Any, help: str, **details: Any) -> Any:
+    return option(default, help, shapes_weights=True, **details)
 
 
 @dataclass(frozen=True, kw_only=True)
 class RunSettings(TextSettings):
     """What every kind of training has."""
 
-    output: StrPath | None = None
-    min_count: int = 5
-    max_vocab: int | None = None
-    seed: int = 1
-    epochs: int = 5
-    alpha: float | None = None
-    checkpoint: StrPath | None = None
-    checkpoint_every: float = 600.0
+    output: StrPath | None = option(None, "Where to write the model.", metavar="MODEL")
+    min_count: int = _shaping(5, "Leave out rarer words.", within=(0, 10**18), spellings="-min-count")
+    max_vocab: int | None = _shaping(None, "Keep only the N commonest words.", within=COUNT)
+    seed: int = _shaping(1, "With one thread, a seed always gives the same bytes.", within=SEEDS)
+    epochs: int = _shaping(5, "Passes over the corpus.", within=(1, MANY), trait="descent", spellings="-iter --epochs")
+    alpha: float | None = _shaping(
+        None,
+        "Initial learning rate.",
+        within=(ABOVE_ZERO, 1e30),
+        trait="descent",
+        spellings="-alpha",
+        default_text=", ".join(f"{entry.rate} for {name}" for name, entry in MODELS.items() if entry.rate),
+    )
+    checkpoint: StrPath | None = option(
+        None, "Save here at intervals and on SIGTERM or Ctrl-C. The same command resumes.", trait="descent"
+    )
+    checkpoint_every: float = option(600.0, "The interval.", within=(0.0, MANY), trait="descent", metavar="SECONDS")
 
     def essentials(self) -> dict[str, Any]:
         """Give the settings that shape the weights, as JSON values."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {
-            name: value.item() if hasattr(value, "item") else value  # a NumPy scalar
-            for name, value in values.items()
-            if name not in _INCIDENTAL
-        }
+        values = {own.name: getattr(self, own.name) for own, details in options_of(self) if details.shapes_weights}
+        return {name: value.item() if hasattr(value, "item") else value for name, value in values.items()}  # NumPy's
 
 
-_DESCENT = {"window", "sample", "alpha", "epochs", "checkpoint", "checkpoint_every", "eval", "init"}
-_WORD2VEC = _DESCENT | {"negative", "hs", "softmax", "negatives_per", "vectors", "preset", "mpi"}
-# The options that only some models take.
-_OPTIONS_OF: dict[str, set[str]] = {
-    "cbow": _WORD2VEC | {"positions"},
-    "skipgram": _WORD2VEC,
-    "hlbl": _DESCENT,
-    "cw": _DESCENT | {"hidden"},
-    "ppmi": {"window", "shift", "singular_power"},
-    "lsa": {"document_words", "singular_power"},
-}
-_RATES = {"cbow": 0.05, "skipgram": 0.025, "hlbl": 0.05, "cw": 0.1}
 # Chosen on BATS, MEN's development part and SemEval's training relations.
-_PRESETS: dict[tuple[str, str], dict[str, Any]] = {
+_PRESETS: dict[tuple[str | None, str], dict[str, Any]] = {
     ("fast", "cbow"): {"size": 96, "epochs": 3, "vectors": "sum"},
     ("fast", "skipgram"): {"size": 96, "epochs": 3, "alpha": 0.05},
     ("best", "cbow"): {
@@ -154,49 +190,74 @@ _PRESETS: dict[tuple[str, str], dict[str, Any]] = {
 
 @dataclass(frozen=True, kw_only=True)
 class TrainSettings(RunSettings):
-    """The options of `w2v train`, under the same names; `--iter` is `epochs`."""
+    """The options of `w2v train`."""
 
-    model: Model = "cbow"
-    preset: Literal["fast", "best"] | None = None
-    size: int = 100
-    window: int = 5
-    sample: float = 1e-3
-    negative: int = 5
-    negatives_per: Literal["window", "pair"] = "window"
-    hs: bool = False
-    softmax: bool = False
-    positions: bool = False
-    hidden: int = 32
-    shift: float = 1.0
-    singular_power: float = 0.5
-    document_words: int = 1000
-    vectors: Saved = "input"
-    center: bool = False
-    format: Format | None = None
-    classes: int = 0
-    save_vocab: StrPath | None = None
-    read_vocab: StrPath | None = None
-    init: StrPath | None = None
-    eval: Paths = ()
-    mpi: bool = False
+    output: StrPath | None = option(
+        None, "Where to write the vectors; NAME.w2v keeps the whole model. Without it, only count.", metavar="VECTORS"
+    )
+    model: str = _shaping("cbow", "What to train.", choices=MODELS)
+    preset: Literal["fast", "best"] | None = _shaping(None, "Tuned settings; explicit options win.", trait="word2vec")
+    size: int = _shaping(100, "Numbers in a vector.", within=(1, MANY), spellings="-size")
+    window: int = _shaping(
+        5, "The largest distance to a context word.", within=(1, 10**6), trait="window", spellings="-window"
+    )
+    sample: float = _shaping(
+        1e-3,
+        "Thin out words more frequent than this; 0 keeps all.",
+        within=(0.0, 1.0),
+        trait="descent",
+        spellings="-sample",
+        default_text="0.001, or 1 / words if that is more",
+    )
+    negative: int = _shaping(
+        5, "Noise words for each prediction; 0 for none.", within=(0, 10**5), trait="word2vec", spellings="-negative"
+    )
+    negatives_per: Literal["window", "pair"] = _shaping(
+        "window", "pair draws fresh noise every time, as the C tool does.", trait="word2vec"
+    )
+    hs: bool = _shaping(
+        False, "Add hierarchical softmax; alone with --negative 0.", trait="word2vec", spellings="-hs", metavar="[0|1]"
+    )
+    softmax: bool = _shaping(False, "Use the exact softmax, for small vocabularies.", trait="word2vec")
+    positions: bool = _shaping(False, "cbow: learn a weight for each position in the window.", trait="positions")
+    hidden: int = _shaping(32, "cw: hidden units.", within=(1, 10**5), trait="network")
+    shift: float = _shaping(1.0, "ppmi: subtract the log of this.", within=(1.0, MANY), trait="pmi")
+    singular_power: float = _shaping(
+        0.5, "ppmi, lsa: weight by the singular values to this power.", within=(0.0, 1.0), trait="svd"
+    )
+    document_words: int = _shaping(1000, "lsa: split longer lines.", within=(1, MANY), trait="documents")
+    vectors: Literal["input", "output", "sum", "balanced"] = option(
+        "input", "Which to save; balanced gives both equal weight in the sum.", trait="word2vec"
+    )
+    center: bool = option(False, "Subtract the mean vector before saving.", spellings="/--no-center")
+    format: str | None = as_in(ConvertSettings, "format", None)
+    classes: int = option(
+        0, "Write K word classes instead of vectors.", within=(0, MANY), spellings="-classes", metavar="K"
+    )
+    save_vocab: StrPath | None = option(None, "Write the words and their counts.", spellings="-save-vocab")
+    read_vocab: StrPath | None = option(None, "Use these words and counts, however rare.", spellings="-read-vocab")
+    init: StrPath | InMemory | None = option(
+        None, "Go on from vectors, or from a model and its settings.", trait="descent", metavar="MODEL"
+    )
+    eval: Paths = option((), "Score on this set after each epoch.", trait="descent", metavar="SET")
+    mpi: bool = option(False, "Train across the ranks of mpirun or srun.", trait="word2vec")
 
     @property
     def rate(self) -> float:
         """The initial learning rate."""
-        return self.alpha or _RATES[self.model]
+        return self.alpha or MODELS[self.model].rate
 
     def essentials(self) -> dict[str, Any]:
-        return super().essentials() | {"alpha": float(self.rate)}
+        return super().essentials() | {"alpha": float(self.rate) or None}
 
     @classmethod
-    def of(cls, stored: Mapping[str, Any] = {}, /, **given: Any) -> "TrainSettings":
+    def of(cls, stored: Mapping[str, Any] = {}, /, **given: Any) -> Self:
         """Fill in a model's `stored` settings and then the preset's, and refuse an option that would be ignored."""
         chosen = {**stored, **given}
         settings = cls(**chosen)
-        taken = _OPTIONS_OF[settings.model]
-        for name in given:
-            if name not in taken and any(name in options for options in _OPTIONS_OF.values()):
-                raise UsageError(f"--model {settings.model} does not take {flag(name)}")
+        for own, details in options_of(cls):
+            if own.name in given and details.trait not in (None, *MODELS[settings.model].traits):
+                raise UsageError(f"--model {settings.model} does not take {flag(own.name)}")
         if settings.preset is not None:
             settings = replace(settings, **settings.preset_values() | chosen)
         if settings.read_vocab and "min_count" not in chosen:
@@ -208,9 +269,7 @@ class TrainSettings(RunSettings):
 
     def preset_values(self) -> dict[str, Any]:
         """Give the preset's options, less those that the chosen objective cannot take."""
-        if (self.preset, self.model) not in _PRESETS:
-            raise UsageError(f"--preset must be fast or best, not {self.preset!r}")
-        values = {"center": True} | _PRESETS[self.preset or "", self.model]
+        values = {"center": True} | _PRESETS[self.preset, self.model]
         if self.softmax or self.mpi:
             values.pop("positions", None)
         if not self.negative and not self.softmax:
@@ -218,39 +277,72 @@ class TrainSettings(RunSettings):
         return values
 
     def _check_combination(self, given: dict[str, Any]) -> None:
-        conflicts = {
-            "nothing would be learnt: give --negative above 0, --hs 1 or --softmax": not (
-                self.negative or self.hs or self.softmax
-            ),
-            "--softmax replaces --negative and --hs": self.softmax and (self.negative or self.hs),
-            "no two of --softmax, --positions and --mpi work together": self.softmax + self.positions + self.mpi > 1,
-            "--negatives-per needs --negative above 0": "negatives_per" in given and not self.negative,
-            f"--vectors {self.vectors} needs output vectors for words, and a tree has them for its nodes": (
-                self.vectors != "input" and not (self.negative or self.softmax)
-            ),
-            "--checkpoint-every needs --checkpoint": "checkpoint_every" in given and not self.checkpoint,
-        }
-        for message, applies in conflicts.items():
-            if applies:
-                raise UsageError(message)
+        has_output_vectors = self.negative or self.softmax
+        if not has_output_vectors and not self.hs:
+            raise UsageError("nothing would be learnt: give --negative above 0, --hs 1 or --softmax")
+        if self.softmax and (self.negative or self.hs):
+            raise UsageError("--softmax replaces --negative and --hs")
+        if self.softmax + self.positions + self.mpi > 1:
+            raise UsageError("no two of --softmax, --positions and --mpi work together")
+        if "negatives_per" in given and not self.negative:
+            raise UsageError("--negatives-per needs --negative above 0")
+        if self.vectors != "input" and not has_output_vectors:
+            raise UsageError(
+                f"--vectors {self.vectors} needs output vectors for words, and a tree has them for its nodes"
+            )
+        if "checkpoint_every" in given and not self.checkpoint:
+            raise UsageError("--checkpoint-every needs --checkpoint")
+
+
+RNN_RATE = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
 class RnnSettings(RunSettings):
     """The options of `w2v rnnlm train`."""
 
-    valid: StrPath | None = None
-    min_count: int = 1
-    epochs: int = 10
-    hidden: int = 100
-    activation: Literal["sigmoid", "tanh"] = "sigmoid"
-    softmax: Literal["classes", "full"] = "classes"
-    bptt: int = 16
-    dropout: float = 0.1
-    carry_state: bool = False
-    time_limit: float | None = None
+    min_count: int = as_in(RunSettings, "min_count", 1)
+    epochs: int = as_in(RunSettings, "epochs", 10, help="The most epochs; the rate falls to 0 over them.")
+    alpha: float | None = as_in(RunSettings, "alpha", None, default_text=str(RNN_RATE))
+    valid: StrPath | Iterable[Any] | None = option(
+        None, "Text that steers the rate and the stop.", spellings="-valid", default_text="a part of the corpus"
+    )
+    hidden: int = _shaping(
+        100, "Units in the state, and numbers in a word vector.", within=(1, 10**5), spellings="-hidden"
+    )
+    activation: Literal["sigmoid", "tanh"] = _shaping("sigmoid", "The hidden units' function.")
+    softmax: Literal["classes", "full"] = _shaping("classes", "classes is factored, and far faster.")
+    bptt: int = _shaping(16, "Steps that errors are taken back through.", within=(1, 1024), spellings="-bptt")
+    dropout: float = _shaping(0.1, "The share of units dropped.", within=(0.0, 0.95))
+    carry_state: bool = _shaping(False, "Keep the state from line to line.")
+    time_limit: float | None = _shaping(
+        None, "Fit the training into this time.", within=(ABOVE_ZERO, MANY), metavar="SECONDS"
+    )
 
     @property
     def rate(self) -> float:
         """The initial learning rate."""
-        return self.alpha or 0.1
+        return self.alpha or RNN_RATE
+
+
+@dataclass(frozen=True, kw_only=True)
+class InferenceSettings(TextSettings):
+    """The options of `w2v rnnlm test` and `w2v rnnlm score`."""
+
+    carry_state: bool | None = option(
+        None, "Keep or clear the state between lines.", spellings="/--reset-state", default_text="as trained"
+    )
+    nbest: bool = option(False, "Each line starts with an ID, which is printed before its score.")
+    unknown_penalty: float = option(10.0, "An unknown word scores as <unk>, less this.", within=(0.0, 1e30))  # log10
+
+
+@dataclass(frozen=True)
+class GenerateSettings(Settings):
+    """The options of `w2v rnnlm generate`."""
+
+    n: int = option(10, "Sentences to write.", within=COUNT, spellings="--lines")
+    _: KW_ONLY
+    prefix: str = option("", "Words that each starts with.", metavar="TEXT")
+    temperature: float = option(1.0, "Lower is more predictable; 0 takes the likeliest word.", within=(0.0, 1e30))
+    max_words: int = option(200, "Cut a sentence off after so many.", within=COUNT)
+    seed: int = option(1, "The same seed gives the same text.", within=SEEDS)

@@ -7,11 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import read_corpus, write
 
+import w2v
 from w2v.corpus.id_stream import IdStream
 from w2v.corpus.pairs import count_pairs
-from w2v.corpus.phrases import join_phrases
-from w2v.corpus.sources.files import Listing
-from w2v.settings import PhraseSettings
 
 LINES = st.lists(
     st.lists(st.sampled_from(["a", "b", "c", "a_b", "long" * 6]), max_size=12), min_size=1, max_size=20
@@ -44,7 +42,7 @@ def test_passes_follow_the_rule(monkeypatch, lines, min_count, thresholds):
     with monkeypatch.context() as patch:
         patch.setattr(IdStream, "blocks", lambda stream, size=0: blocks(stream, 5))
         write("in.txt", "".join(" ".join(line) + "\n" for line in lines))
-        join_phrases(Listing.of("in.txt"), "out.txt", PhraseSettings(min_count=min_count, thresholds=thresholds))
+        w2v.phrase("in.txt", "out.txt", min_count=min_count, thresholds=thresholds)
     for threshold in thresholds:
         lines = list(plain_pass(lines, min_count, threshold))
     assert Path("out.txt").read_text() == "".join("".join(f" {word}" for word in line) + "\n" for line in lines)

@@ -11,10 +11,11 @@ from support import read_corpus, tokens_of, write
 import w2v
 from w2v.corpus._tokenizer import WordTable, separate_punctuation
 from w2v.corpus.corpus import Scan
-from w2v.corpus.sources.files import Source, share_of
+from w2v.corpus.sources.files import FileSource
 from w2v.corpus.text_reader import _kinds
 from w2v.corpus.vocabulary import Vocabulary
 from w2v.settings import TextSettings
+from w2v.training.distributed.shares import share_of
 
 PIECES = st.one_of(
     st.sampled_from([b" ", b"\t", b"\n", b"\r", b"\r\n", b"a", b"b", b"</s>", b"\xc2\xa0", b"\xe2\x82", b"\x0c"]),
@@ -42,19 +43,19 @@ def scanned(sources, **options):
 @given(TEXTS, st.sampled_from([1, 3, 64, 4096]))
 def test_any_bytes_in_any_blocks_give_the_plain_tokens(monkeypatch, data, block):
     monkeypatch.setattr("w2v.files.reading.BLOCK", block)
-    assert scanned([Source(str(write("corpus.txt", data)))]) == plain_tokens(data)
+    assert scanned([FileSource(str(write("corpus.txt", data)))]) == plain_tokens(data)
 
 
 @given(TEXTS, st.integers(2, 6))
 def test_the_ranks_shares_make_the_whole(data, ranks):
     files = [str(write("a.txt", data)), str(write("b.txt", "x y".encode("utf-16"))), str(write("c.txt", data[:40]))]
     shares = [token for rank in range(ranks) for token in scanned(share_of(files, None, rank, ranks))]
-    assert shares == scanned(share_of(files, None, 0, 1))
+    assert shares == scanned(list(map(FileSource, files)))
 
 
 @given(st.text("aΣς'-.,1 \n«é\u00ad", max_size=60), st.sampled_from([1, 2, 5]))
 def test_case_and_punctuation_do_not_depend_on_the_blocks(monkeypatch, text, block):
-    source = [Source(str(write("corpus.txt", text)))]
+    source = [FileSource(str(write("corpus.txt", text)))]
     monkeypatch.setattr("w2v.files.reading.BLOCK", 4096)
     whole = scanned(source, lowercase=True, tokenize=True)
     monkeypatch.setattr("w2v.files.reading.BLOCK", block)

@@ -56,7 +56,7 @@ def test_preference_with_and_without_prototypes(run):
 
 def test_prototypes_in_another_encoding_are_not_misread():
     path = write("counts.csv", "boire,A1,café,3\n".encode("cp1252"))
-    with pytest.raises(w2v.W2VError, match="--encoding"):
+    with pytest.raises(w2v.W2VError, match="`encoding`"):
         Prototypes.read(path)
     assert Prototypes.read(path, "cp1252").fillers == {("boire", "object"): ["café"]}
 

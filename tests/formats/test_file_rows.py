@@ -7,7 +7,8 @@ import pytest
 from support import write
 
 import w2v
-from w2v.vectors import loading
+from w2v.formats import binary
+from w2v.vectors.loading import as_vectors
 
 WORDS = ["</s>", *(f"w{'x' * (row % 7)}{row}" for row in range(1, 5000))]
 MATRIX = np.random.default_rng(0).standard_normal((5000, 50), np.float32)
@@ -15,7 +16,7 @@ MATRIX = np.random.default_rng(0).standard_normal((5000, 50), np.float32)
 
 @pytest.fixture(autouse=True)
 def large(isolated, monkeypatch):
-    monkeypatch.setattr(loading, "LAZY_BYTES", 0)
+    monkeypatch.setattr(binary, "LAZY_BYTES", 0)
     w2v.Vectors(WORDS, MATRIX).save("v.bin")
     w2v.Vectors(WORDS, MATRIX).save("v.bin.gz")  # which is never left in its file
 
@@ -55,11 +56,11 @@ def test_the_first_of_a_repeated_word_wins(run):
 
 
 def test_a_replaced_file_still_answers_and_an_overwritten_one_is_an_error():
-    vectors = loading.load_lazily("v.bin")
+    vectors = as_vectors("v.bin", lazily=True)
     answers = vectors.nearest(WORDS[1])
     w2v.Vectors(WORDS, MATRIX[::-1]).save("v.bin")
     assert vectors.nearest(WORDS[1]) == answers
-    vectors = loading.load_lazily("v.bin")
+    vectors = as_vectors("v.bin", lazily=True)
     write("v.bin", "something else")
     with pytest.raises(w2v.W2VError, match="has changed"):
         vectors.nearest(WORDS[1])

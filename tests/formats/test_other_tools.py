@@ -34,7 +34,7 @@ def lines(after_word=" ", spelling="{}", words=WORDS):
 @pytest.mark.parametrize("block", [7, 1 << 18])
 def test_words_that_hold_spaces_or_end_in_a_number(monkeypatch, content, block):
     monkeypatch.setattr("w2v.files.reading.BLOCK", block)
-    monkeypatch.setattr("w2v.vectors.loading.LAZY_BYTES", block)
+    monkeypatch.setattr("w2v.formats.binary.LAZY_BYTES", block)
     vectors = w2v.load(write("v", content))
     assert vectors.words == WORDS and np.allclose(vectors.matrix, MATRIX, atol=1e-6)
 

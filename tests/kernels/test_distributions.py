@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from support import read_corpus, write
 
 from w2v.models._tables import alias_table, huffman_tree
-from w2v.models.learner import Tally
+from w2v.models.learner import Job, Tally
 from w2v.models.sampling import WindowSampler
 from w2v.models.word2vec import Word2Vec
 from w2v.settings import TrainSettings
-from w2v.training.schedule import Job, Schedule
+from w2v.training.schedule import Schedule
 
 
 @pytest.fixture

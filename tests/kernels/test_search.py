@@ -14,7 +14,8 @@ def test_answers_match_a_full_sort(variant, monkeypatch, rows, size, method):
     vectors = w2v.Vectors(["</s>", *map(str, range(1, rows))], random.normal(size=(rows, size)))
     units = unit(vectors.matrix).astype(np.float64)
     queries = [(1 + random.permutation(rows - 1)[:3]).tolist() for _ in range(30)]
-    found = vectors.nearest_rows(queries, 7) if method == "nearest" else vectors.analogy_rows(queries, 7, method)
+    asked = [vectors.query([vectors.words[row] for row in rows]) for rows in queries]
+    found = vectors.nearest_each(asked, 7) if method == "nearest" else vectors.analogy_each(asked, 7, method)
     for query, answers in zip(queries, found, strict=True):
         a, b, c = units[query]
         scores = {

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 from support import read_corpus, write
 
-from w2v.models.learner import Tally
+from w2v.models.learner import Job, Tally
 from w2v.models.staleness import Copies
 from w2v.models.word2vec import Word2Vec
 from w2v.settings import TrainSettings
-from w2v.training.schedule import Job
 
 RATE = 1e-5  # so small that the order of the updates in a block does not matter
 POSITION_RATE = 30  # so that those changes are above rounding

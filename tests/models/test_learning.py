@@ -4,8 +4,7 @@ from scipy import sparse
 from support import TOPICS, numeric_slope, read_corpus, records, topic_purity, write
 
 import w2v
-from w2v.models import batched
-from w2v.models import svd as counting
+from w2v.models import collobert_weston, lsa, ppmi, softmax, svd
 from w2v.models.learner import Tally
 from w2v.settings import TrainSettings
 
@@ -124,7 +123,7 @@ def test_lone_words_teach_nothing(fails):
 )
 def test_batched_steps_follow_the_gradient(planted, options):
     settings, random = TrainSettings.of(size=3, window=1, **options), np.random.default_rng(0)
-    model = (batched.Softmax if settings.softmax else batched.CollobertWeston)(read_corpus(planted), settings)
+    model = (softmax.Softmax if settings.softmax else collobert_weston.CollobertWeston)(read_corpus(planted), settings)
     for tensor in model.tensors.values():
         tensor[:] = random.normal(0, 0.3, tensor.shape)
     windows = np.int32([[1, 2, 3], [4, 2, 5], [3, 1, 3]])
@@ -144,7 +143,7 @@ def test_batched_steps_follow_the_gradient(planted, options):
     step(1.0)
     for name, slope in slopes.items():
         scale = (
-            batched.DENSE_RATE
+            collobert_weston.DENSE_RATE
             if name not in ("input", "output")
             else 2
             if name == "input" and settings.model == "cbow"
@@ -156,14 +155,14 @@ def test_batched_steps_follow_the_gradient(planted, options):
 def test_ppmi_on_a_case_worked_by_hand():
     corpus = read_corpus(write("corpus.txt", "a b\na b\na c\n"))
     for shift in (1, 1.5):
-        matrix = counting.ppmi_matrix(corpus, TrainSettings(window=1, shift=shift)).toarray()[1:, 1:]
+        matrix = ppmi.ppmi_matrix(corpus, TrainSettings(window=1, shift=shift)).toarray()[1:, 1:]
         z = 3**0.75 + 2**0.75 + 1
         ratios = [[0, 2 / 3 * z / 2**0.75, 1 / 3 * z], [z / 3**0.75, 0, 0], [z / 3**0.75, 0, 0]]
         np.testing.assert_allclose(matrix, np.log(np.maximum(np.array(ratios) / shift, 1)), atol=1e-6)
 
 
 def test_lsa_splits_long_lines_and_weights_by_entropy():
-    matrix = counting.lsa_matrix(read_corpus(write("corpus.txt", "a a b\n\na c\n")), TrainSettings(document_words=2))
+    matrix = lsa.lsa_matrix(read_corpus(write("corpus.txt", "a a b\n\na c\n")), TrainSettings(document_words=2))
     spread = 1 + (2 / 3 * np.log(2 / 3) + 1 / 3 * np.log(1 / 3)) / np.log(4)
     expected = [[np.log(3) * spread, 0, np.log(2) * spread], [0, np.log(2), 0], [0, 0, np.log(2)]]
     np.testing.assert_allclose(matrix.toarray()[1:], expected, atol=1e-6)
@@ -172,8 +171,8 @@ def test_lsa_splits_long_lines_and_weights_by_entropy():
 @pytest.mark.parametrize("model", ["lsa", "ppmi"])
 def test_the_sparse_svd_agrees_with_the_dense_one(monkeypatch, planted, model):
     dense = w2v.train(planted, model=model, size=6, singular_power=1).matrix
-    monkeypatch.setattr(counting, "FEW_WORDS", 0)
-    monkeypatch.setattr(counting, "BAND_ENTRIES", 1)
+    monkeypatch.setattr(svd, "FEW_WORDS", 0)
+    monkeypatch.setattr(svd, "BAND_ENTRIES", 1)
     lanczos = w2v.train(planted, model=model, size=6, singular_power=1).matrix
     assert np.linalg.norm(lanczos @ lanczos.T - dense @ dense.T) < 0.02 * np.linalg.norm(dense @ dense.T)
 
@@ -194,5 +193,5 @@ def test_lsa_of_low_rank_has_zeros_past_it_and_repeats():
 def test_lsa_stays_exact_over_millions_of_documents():
     words = (600 ** np.random.default_rng(0).random(4_000_000) ** 3).astype(np.int32)
     matrix = sparse.csc_array((np.full(len(words), 0.3, np.float32), words, np.arange(len(words) + 1)))
-    found = counting.factorize(matrix.tocsr(), TrainSettings(model="lsa", size=3, singular_power=1), "")
+    found = svd.factorize(matrix.tocsr(), TrainSettings(model="lsa", size=3, singular_power=1), "")
     np.testing.assert_allclose(np.linalg.norm(found, axis=0), 0.3 * np.sqrt(np.bincount(words)[1:4]), 2e-3)

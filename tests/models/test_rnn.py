@@ -8,6 +8,7 @@ from support import numeric_slope, planted_text, read_corpus, records, topic_pur
 
 import w2v
 from w2v.arrays import aligned_zeros
+from w2v.corpus.sources.listing import Listing
 from w2v.models.learner import Tally
 from w2v.models.rnn import backpropagation, learning
 from w2v.models.rnn.network import Network
@@ -46,7 +47,7 @@ def plain_logs(network, ids):
 @pytest.fixture(scope="module")
 def model(planted, tmp_path_factory):
     path = tmp_path_factory.mktemp("rnn") / "model"
-    train_rnn(planted, output=path, hidden=24, epochs=4, threads=1, lowercase=True)
+    w2v.rnnlm.train(planted, output=path, hidden=24, epochs=4, threads=1, lowercase=True)
     return path
 
 
@@ -96,7 +97,7 @@ def test_a_dependency_five_words_back_is_learnt(options):
     lines = [
         f"open{n} {' '.join(generator.choices('xyz', k=4))} close{n}\n" for n in generator.choices(range(4), k=20_000)
     ]
-    network = train_rnn(write("corpus.txt", "".join(lines)), threads=1, **options)
+    network = train_rnn(Listing.of(write("corpus.txt", "".join(lines))), {"threads": 1, **options})
     for n in range(4):
         ids = np.int32([network.words.index(word) for word in f"open{n} x y z x close{n}".split()])
         assert np.exp(token_logs(network, ids)[-1]) > 0.9  # chance is 0.25
@@ -112,7 +113,7 @@ def test_only_a_carried_state_sees_the_line_before(run):
 
 
 def test_a_stored_model_gives_the_same_scores(planted):
-    network = train_rnn(planted, output="model.gz", hidden=16, epochs=1)
+    network = train_rnn(Listing.of(planted), {"output": "model.gz", "hidden": 16, "epochs": 1})
     ids = np.int32([5, 9, 2, 0, 7, 0])
     assert np.array_equal(token_logs(Network.load("model.gz"), ids), token_logs(network, ids))
 

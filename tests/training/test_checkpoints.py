@@ -12,12 +12,8 @@ from support import ROOT, planted_text, wait_for, write
 
 import w2v
 from w2v.files.tensors import load_tensors
-from w2v.models.rnn.inference import perplexity
-from w2v.models.rnn.network import Network
 from w2v.progress import Progress
-from w2v.settings import TextSettings
-from w2v.training.rnn import train_rnn
-from w2v.training.worker_pool import Crew
+from w2v.training.worker_pool import WorkerPool
 
 STORED = ROOT / "tests/stored"
 
@@ -59,7 +55,7 @@ def test_kills_at_random_moments_change_no_byte(planted):
 @pytest.mark.parametrize("options", [{}, {"model": "hlbl"}, {"model": "cw"}, {"softmax": True}, {"positions": True}])
 def test_a_signal_in_mid_epoch_resumes_exactly(monkeypatch, planted, options):
     options |= {"size": 10, "threads": 1, "epochs": 2}
-    unbroken, record = w2v.train(planted, **options), Crew._record
+    unbroken, record = w2v.train(planted, **options), WorkerPool._record
 
     def interrupting(self, job, tally):
         record(self, job, tally)
@@ -68,7 +64,7 @@ def test_a_signal_in_mid_epoch_resumes_exactly(monkeypatch, planted, options):
             wait_for(lambda: self._allowed == self._taken)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Crew, "_record", interrupting)
+        patch.setattr(WorkerPool, "_record", interrupting)
         w2v.train(planted, checkpoint="ck", **options)
     assert 0 < load_tensors("ck").details["place"]["fraction"] < 1
     assert np.array_equal(w2v.train(planted, checkpoint="ck", **options).matrix, unbroken.matrix)
@@ -76,10 +72,10 @@ def test_a_signal_in_mid_epoch_resumes_exactly(monkeypatch, planted, options):
 
 def test_the_rnn_resumes_exactly(planted):
     options = {"hidden": 16, "epochs": 3, "threads": 1}
-    train_rnn(planted, output="unbroken", **options)
+    w2v.rnnlm.train(planted, output="unbroken", **options)
     with pytest.raises(KeyboardInterrupt):
-        train_rnn(planted, checkpoint="ck", progress=StopAfter(1), **options)
-    train_rnn(planted, output="resumed", checkpoint="ck", **options)
+        w2v.rnnlm.train(planted, checkpoint="ck", progress=StopAfter(1), **options)
+    w2v.rnnlm.train(planted, output="resumed", checkpoint="ck", **options)
     assert Path("resumed").read_bytes() == Path("unbroken").read_bytes()
 
 
@@ -127,7 +123,7 @@ def test_format_1_still_opens(run):
     np.testing.assert_array_equal(w2v.load("ck").matrix, w2v.load(STORED / "format-1.vectors.txt").matrix)
     command = ("train", STORED / "corpus.txt", "-o", "v", "--checkpoint", "ck", "-size", 4, "-hs", 1, "-sample", 0)
     assert "Resuming after 2.00 epochs" in run(*command).err
-    result = perplexity(Network.load(STORED / "format-1.rnnlm"), STORED / "corpus.txt", TextSettings())
+    result = w2v.rnnlm.load(STORED / "format-1.rnnlm").test(STORED / "corpus.txt")
     assert result["perplexity"] == pytest.approx(5.53418, rel=1e-4)
 
 

@@ -81,8 +81,9 @@ def _discard(descriptor: int) -> None:
 
 def _fill_closed_streams() -> None:
     """Keep files from taking a closed stream's number. Each stand-in faces the wrong way, so using it is an error."""
-    for name, access, mode in (("stdin", os.O_WRONLY, "r"), ("stdout", os.O_RDONLY, "w"), ("stderr", os.O_RDONLY, "w")):
+    for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:
+            access, mode = (os.O_WRONLY, "r") if name == "stdin" else (os.O_RDONLY, "w")
             setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode))
 
 
@@ -103,7 +104,9 @@ def run(arguments: list[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", W2VWarning)
-            warnings.showwarning = lambda message, *_args, **_options: _say(f"warning: {message}")
+            warnings.showwarning = lambda warning, *_args, **_options: _say(
+                f"warning: {getattr(warning, 'message', warning)}"
+            )
             return w2v.main(arguments, "w2v", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
@@ -114,7 +117,7 @@ def run(arguments: list[str] | None = None) -> int:
         _say("error: " + " ".join(error.format_message().split()))
         return error.exit_code
     except W2VError as error:
-        _say(f"error: {error}")
+        _say(f"error: {error.message}")
         return 2 if isinstance(error, UsageError) else 1
     except MemoryError as error:
         _say(f"error: out of memory. {error}".strip())

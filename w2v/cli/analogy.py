@@ -1,12 +1,14 @@
 """`w2v analogy`."""
 
+from typing import Any
+
 import click
 
-from w2v.cli.options import method_option
-from w2v.cli.parsing import Command
+from w2v.cli.options import declared
+from w2v.cli.parsing import Command, given
 from w2v.cli.queries import Session, query_options
 from w2v.errors import UsageError
-from w2v.settings import Method
+from w2v.settings import QuerySettings
 
 
 def _check(count: int) -> None:
@@ -16,10 +18,8 @@ def _check(count: int) -> None:
 
 @click.command(cls=Command, takes_words=True)
 @query_options
-@method_option
-def analogy(
-    vectors: str, words: tuple[str, ...], n: int, limit: int | None, as_json: bool, quiet: bool, method: Method
-) -> None:
+@declared(QuerySettings, "method")
+def analogy(vectors: str, words: tuple[str, ...], as_json: bool, quiet: bool, **options: Any) -> None:
     """Answer "A is to B as C is to what?".
 
     Without WORDS, read one query a line from standard input.
@@ -27,5 +27,12 @@ def analogy(
     \b
       w2v analogy vectors.bin man king woman
     """
-    session = Session(_check, lambda loaded, queries: loaded.analogy_rows(queries, n, method), n, as_json, quiet)
-    session.run(vectors, limit, words)
+    settings = QuerySettings(**given(options))
+    session = Session(
+        _check,
+        lambda loaded, queries: loaded.analogy_each(queries, settings.n, settings.method),
+        settings,
+        as_json,
+        quiet,
+    )
+    session.run(vectors, words)

@@ -1,18 +1,20 @@
-"""The options that several commands share."""
+"""Click options: those made from the declarations in w2v/settings.py, and those that only the shell has."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar, get_args
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import Field
+from typing import Any, TypeVar, get_args, get_origin
 
 import click
 
-from w2v.cli.parsing import agreed
-from w2v.settings import Format, Method
+from w2v.cli.parsing import SWITCH, agreed
+from w2v.options import Option, choices_of, flag, options_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 PATH = click.Path(allow_dash=True, readable=False)  # the library checks it; the type is for shell completion
 ZERO_OR_ONE = click.Choice([0, 1])
-POSITIVE = click.IntRange(min=1)
+_METAVARS = {int: "N", float: "X", PATH: "FILE"}
 
 
 def bundle(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -26,16 +28,56 @@ def bundle(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return apply
 
 
-def setting(defaults: type, *names: str, help: str, type: Any = None, **details: Any) -> Callable[[F], F]:
-    """Make the option for a field of a settings class, which has its default and checks its range."""
-    default = getattr(defaults, names[-1] if names[-1].isidentifier() else names[0][2:].replace("-", "_"))
-    details.setdefault("metavar", {int: "N", float: "X"}.get(type or default.__class__))
-    return click.option(*names, type=type, default=default, show_default=default is not None, help=help, **details)
+def _types_in(annotation: Any) -> set[Any]:
+    """Give every class that an annotation names, so int and NoneType for `int | None`."""
+    return {get_origin(annotation) or annotation}.union(*map(_types_in, get_args(annotation)))
 
 
-def output_option(metavar: str, help: str, *, required: bool = True) -> Callable[[F], F]:
+def _click_type(own: Field[Any], details: Option) -> Any:
+    if choices := choices_of(own, details):
+        return click.Choice(choices)
+    types = _types_in(own.type)
+    return PATH if os.PathLike in types else next(kind for kind in (bool, int, float, str) if kind in types)
+
+
+def _help(own: Field[Any], details: Option) -> str:
+    default = own.default[0] if isinstance(own.default, tuple) and own.default else own.default
+    text = details.default_text or (default and str(default))
+    return f"{details.help}  [default: {text}]" if text else details.help
+
+
+def _click_option(own: Field[Any], details: Option, **changes: Any) -> Callable[[F], F]:
+    """The default only shows in the help. The library fills it in, from a preset or a model if there is one."""
+    kind, names = _click_type(own, details), [flag(own.name), *details.spellings.split()]
+    attributes: dict[str, Any] = {"help": _help(own, details), "metavar": details.metavar or _METAVARS.get(kind)}
+    if details.metavar == SWITCH:
+        attributes |= {"type": ZERO_OR_ONE, "callback": lambda _ctx, _param, value: bool(value)}
+    elif kind is bool:
+        attributes["is_flag"] = True
+        if names[-1].startswith("/"):
+            names = ["".join(names)]
+    else:
+        attributes |= {"type": kind, "multiple": Sequence in _types_in(own.type)}
+    return click.option(*names, own.name, **attributes | changes)
+
+
+def declared(settings: type, *names: str) -> Callable[[F], F]:
+    """Make the named options of a settings class."""
+    options = {own.name: (own, details) for own, details in options_of(settings)}
+    return bundle(*(_click_option(*options[name]) for name in names))
+
+
+def all_declared(settings: type, *, but: Sequence[str] = ()) -> Callable[[F], F]:
+    """Make a settings class's options, its own before those that it inherits. `output` has its own function."""
+    in_order = dict.fromkeys(name for owner in settings.__mro__ for name in getattr(owner, "__annotations__", ()))
+    offered = {own.name for own, _ in options_of(settings)} - {"output", *but}
+    return declared(settings, *(name for name in in_order if name in offered))
+
+
+def output_option(settings: type, *, required: bool = True) -> Callable[[F], F]:
     """Make -o, which the C tools spell -output."""
-    return click.option("-o", "--output", "-output", type=PATH, metavar=metavar, required=required, help=help)
+    own, details = next((own, details) for own, details in options_of(settings) if own.name == "output")
+    return _click_option(own, details._replace(spellings="-o -output"), required=required)
 
 
 def corpus_paths(corpus: tuple[str, ...], train: tuple[str, ...]) -> list[str]:
@@ -52,23 +94,6 @@ corpus_arguments = bundle(
     ),
 )
 vectors_argument = click.argument("vectors", type=PATH)
-encoding_option = click.option(
-    "--encoding", metavar="NAME", help="The encoding of text that is not UTF-8 and has no BOM."
-)
-threads_option = click.option("--threads", "-threads", type=int, metavar="N", help="[default: the cores available]")
-temp_dir_option = click.option(
-    "--temp-dir",
-    type=PATH,
-    metavar="FOLDER",
-    help="Where to spool the text, at 4 bytes a token.  [default: $TMPDIR, or /var/tmp]",
-)
-text_options = bundle(
-    click.option("--lowercase", is_flag=True, help="Turn the text to lower case."),
-    click.option("--tokenize", is_flag=True, help="Split punctuation from words, for raw prose."),
-    encoding_option,
-    temp_dir_option,
-    threads_option,
-)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Show no progress or notes.")
 progress_options = bundle(
@@ -81,49 +106,16 @@ progress_options = bundle(
         help="0 is --quiet, 1 shows totals, 2 progress too.  [default: 2]",
     ),
 )
-limit_option = click.option("--limit", type=POSITIVE, metavar="N", help="Use only the first N vectors.  [default: all]")
-method_option = click.option(
-    "--method",
-    type=click.Choice(get_args(Method)),
-    default="add",
-    show_default=True,
-    help="Answer analogies by 3CosAdd, 3CosMul or PairDirection.",
-)
-format_options = bundle(
-    click.option(
-        "--format",
-        "format_name",
-        type=click.Choice(get_args(Format)),
-        help="[default: binary for .bin, npy for .npy, projector for .tsv, else text]",
-    ),
+format_shortcuts = bundle(
     click.option("--binary", is_flag=True, help="Short for --format binary."),
     click.option("--text", is_flag=True, help="Short for --format text."),
 )
 
 
-def run_options(defaults: type) -> Callable[[F], F]:
-    """Make the options that every kind of training has."""
-    return bundle(
-        setting(defaults, "--min-count", "-min-count", help="Leave out rarer words."),
-        setting(defaults, "--max-vocab", type=int, help="Keep only the N commonest words."),
-        setting(defaults, "--seed", help="With one thread, a seed always gives the same bytes."),
-        click.option(
-            "--checkpoint",
-            type=PATH,
-            metavar="FILE",
-            help="Save here at intervals and on SIGTERM or Ctrl-C. The same command resumes.",
-        ),
-        setting(defaults, "--checkpoint-every", metavar="SECONDS", help="The interval."),
-        text_options,
-        progress_options,
-        json_option,
-    )
-
-
-def chosen_format(options: dict[str, Any]) -> Format | None:
-    """Take every spelling of the format out of a command's options, and give what they agree on."""
-    return agreed(
-        ("--format", options.pop("format_name", None)),
+def settle_format(options: dict[str, Any]) -> None:
+    """Replace every spelling of the format in a command's options by the one that they agree on."""
+    options["format"] = agreed(
+        ("--format", options.get("format")),
         ("--binary", "binary" if options.pop("binary", False) else None),
         ("--text", "text" if options.pop("text", False) else None),
         ("-binary", {None: None, 0: "text", 1: "binary"}[options.pop("c_binary", None)]),

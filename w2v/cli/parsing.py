@@ -7,8 +7,11 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+SWITCH = "[0|1]"  # the metavar of a C flag that, with two dashes, may go without its 1
+
 
 def _nearest(name: str, names: Iterable[str]) -> str:
+    """Suggest the nearest name, spelt with as many dashes as the user typed where there is a choice."""
     from difflib import get_close_matches
 
     one_dash = not name.startswith("--")
@@ -30,9 +33,8 @@ class Command(click.Command):
         return super().parse_args(ctx, args if ctx.resilient_parsing else self._checked(ctx, args))
 
     def _checked(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = {
-            name: p for p in self.get_params(ctx) if isinstance(p, click.Option) for name in p.opts + p.secondary_opts
-        }
+        declared = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
+        options = {name: option for option in declared for name in option.opts + option.secondary_opts}
         rest, checked = args[::-1], []
         seen: dict[str | None, tuple[str, str]] = {}
         while rest and rest[-1] != "--":
@@ -47,7 +49,7 @@ class Command(click.Command):
                 raise click.UsageError(f"no such option {name}{_nearest(name, options)}{hint}")
             option = options[name]
             if not option.is_flag and not equals:
-                is_switch = option.metavar == "[0|1]" and rest[-1:] not in (["0"], ["1"]) and name.startswith("--")
+                is_switch = option.metavar == SWITCH and name.startswith("--") and rest[-1:] not in (["0"], ["1"])
                 if not (is_switch or rest):
                     raise click.UsageError(f"{name} needs a value")
                 checked.append(value := "1" if is_switch else rest.pop())

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from w2v.cli.options import POSITIVE, bundle, json_option, limit_option, quiet_option, vectors_argument
-from w2v.errors import UsageError, W2VError
+from w2v.cli.options import bundle, declared, json_option, quiet_option, vectors_argument
+from w2v.errors import UnknownWordError, UsageError
+from w2v.settings import QuerySettings
 
 if TYPE_CHECKING:
-    from w2v.vectors.vectors import Neighbor, Vectors
+    from w2v.vectors.vectors import Neighbor, Query, Vectors
 
 BATCH_ANSWERS = 1 << 18
 FEW_QUERIES = 100  # are answered straight from a large file
@@ -22,10 +23,7 @@ END = "EXIT"  # at a prompt, as in the C tools
 query_options = bundle(
     vectors_argument,
     click.argument("words", nargs=-1),
-    click.option(
-        "-n", "--top", "n", type=POSITIVE, default=10, show_default=True, metavar="N", help="Answers to a query."
-    ),
-    limit_option,
+    declared(QuerySettings, "n", "limit"),
     json_option,
     quiet_option,
 )
@@ -63,54 +61,59 @@ def _words(line: str, vectors: "Vectors") -> list[str]:
 
 @dataclass
 class Session:
-    """Answers queries. `check` refuses the wrong number of words; `answer` takes many queries, as rows."""
+    """Answers queries. `check` refuses the wrong number of words, and `answer` takes many queries at once."""
 
     check: Callable[[int], None]
-    answer: Callable[["Vectors", list[list[int]]], list[list["Neighbor"]]]
-    n: int
+    answer: Callable[["Vectors", list["Query"]], list[list["Neighbor"]]]
+    settings: QuerySettings
     as_json: bool
     quiet: bool
 
-    def run(self, path: str, limit: int | None, words: Sequence[str]) -> None:
+    def run(self, path: str, words: Sequence[str]) -> None:
         from w2v.cli.printing import say
-        from w2v.vectors.loading import load, load_lazily
+        from w2v.vectors.loading import as_vectors
 
         if words:
             self.check(len(words))
         elif path == "-":
             raise UsageError("the vectors and the queries cannot both come from standard input")
-        vectors = (load_lazily if words or not sys.stdin.isatty() else load)(path, limit)
+        is_prompt = not words and sys.stdin.isatty()
+        vectors = as_vectors(path, self.settings.limit, lazily=not is_prompt)
         if words:
-            self._print([words], self.answer(vectors, [list(map(vectors.row, words))]), named=False)
-        elif sys.stdin.isatty():
+            self._print([words], self.answer(vectors, [vectors.query(words)]), named=False)
+        elif is_prompt:
             if not self.quiet:
                 say(f"{len(vectors):,} words. Type a query; {END} or Ctrl-D ends.")
             self._serve(vectors, _typed_lines(), named=not sys.stdout.isatty())
         elif not self._serve(vectors, _piped_lines(), named=True):
             click.get_current_context().exit(1)
 
-    def _serve(self, vectors: "Vectors", blocks: Iterator[list[str]], *, named: bool) -> bool:
-        """Answer what can be answered, and tell whether that was everything."""
+    def _query(self, vectors: "Vectors", words: list[str]) -> "Query | None":
+        """Make a query, or say why there is none."""
         from w2v.cli.printing import say
 
-        complete, step = True, max(1, BATCH_ANSWERS // self.n)
+        try:
+            self.check(len(words))
+            return vectors.query(words)
+        except (UsageError, UnknownWordError) as error:
+            place = f", in the query {' '.join(words)[:80]!r}" if isinstance(error, UsageError) else ""
+            say(f"w2v: error: {error.message}{place}")
+            return None
+
+    def _serve(self, vectors: "Vectors", blocks: Iterator[list[str]], *, named: bool) -> bool:
+        """Answer what can be answered, and tell whether that was everything."""
+        complete, step = True, max(1, BATCH_ANSWERS // self.settings.n)
         for number, lines in enumerate(blocks):
-            queries, rows = [], []
-            for query in filter(None, (_words(line, vectors) for line in lines)):
-                try:
-                    self.check(len(query))
-                    rows.append(list(map(vectors.row, query)))
-                    queries.append(query)
-                except W2VError as error:
-                    place = f", in the query {' '.join(query)[:80]!r}" if isinstance(error, UsageError) else ""
-                    say(f"w2v: error: {error}{place}")
-                    complete = False
-            if len(rows) > FEW_QUERIES or (rows and number):
-                vectors.hold()
-            for start in range(0, len(rows), step):
-                self._print(
-                    queries[start : start + step], self.answer(vectors, rows[start : start + step]), named=named
-                )
+            asked = list(filter(None, (_words(line, vectors) for line in lines)))
+            if len(asked) > FEW_QUERIES or (asked and number):
+                vectors.load_rows()
+            for start in range(0, len(asked), step):
+                batch = asked[start : start + step]
+                valid = [(words, query) for words in batch if (query := self._query(vectors, words))]
+                complete = complete and len(valid) == len(batch)
+                if valid:
+                    answers = self.answer(vectors, [query for _, query in valid])
+                    self._print([words for words, _ in valid], answers, named=named)
         return complete
 
     def _print(self, queries: Sequence[Sequence[str]], answers: list[list["Neighbor"]], *, named: bool) -> None:

@@ -1,20 +1,21 @@
 """`w2v questions`."""
 
+from typing import Any
+
 import click
 
-from w2v.cli.options import PATH, encoding_option, output_option, quiet_option
-from w2v.cli.parsing import Command
+from w2v import api
+from w2v.cli.options import PATH, all_declared, output_option, quiet_option
+from w2v.cli.parsing import Command, given
+from w2v.settings import QuestionsSettings
 
 
 @click.command(cls=Command)
 @click.argument("tagged", nargs=-1, required=True, type=PATH)
-@output_option("SET", "Where to write the questions.")
-@click.option(
-    "--seed", type=click.IntRange(min=0), default=1, show_default=True, metavar="N", help="Decides which pairs meet."
-)
-@encoding_option
+@output_option(QuestionsSettings)
+@all_declared(QuestionsSettings)
 @quiet_option
-def questions(tagged: tuple[str, ...], output: str, seed: int, encoding: str | None, quiet: bool) -> None:
+def questions(tagged: tuple[str, ...], quiet: bool, **options: Any) -> None:
     """Build syntactic analogies from tagged English text.
 
     TAGGED has Penn Treebank tags, as word/TAG or a word and its tag on each line, or is CoNLL-U. The
@@ -24,9 +25,7 @@ def questions(tagged: tuple[str, ...], output: str, seed: int, encoding: str | N
       w2v questions tagged.tsv -o syntax.txt
     """
     from w2v.cli.printing import say
-    from w2v.corpus.sources.files import Listing
-    from w2v.evaluation.datasets.questions import write_questions
 
-    counts = write_questions(Listing.of(tagged), output, seed=seed, encoding=encoding)
+    sections = api.questions(tagged, **given(options))
     if not quiet:
-        say(f"Wrote {sum(counts.values()):,} questions")
+        say(f"Wrote {sum(map(len, sections.values())):,} questions")

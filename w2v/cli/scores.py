@@ -1,9 +1,7 @@
 """Printing the report of `w2v evaluate`."""
 
-from collections.abc import Iterator
-
 from w2v.cli.printing import on_terminal, say, write_json, write_lines, write_table
-from w2v.evaluation.report import Evaluation, Record
+from w2v.evaluation.report import Record, Report
 from w2v.evaluation.tasks.task import ALL
 from w2v.files.escapes import printable
 
@@ -11,7 +9,9 @@ SIGNIFICANCE = 0.05
 
 
 def _number(value: object, digits: int) -> str:
-    return "n/a" if value is None else f"{value:.{digits}f}" if isinstance(value, float) else str(value)
+    if value is None:
+        return "n/a"
+    return f"{value:.{digits}f}" if isinstance(value, float) else str(value)
 
 
 def _cell(record: Record) -> str:
@@ -28,7 +28,8 @@ def _table(records: list[Record], n_vectors: int) -> None:
         group, first = records[start : start + n_vectors], records[start]
         if first["task"] != "relation" or first["section"] in (ALL, "training"):
             covered = " ".join(dict.fromkeys(f"{record['covered']:,}" for record in group))
-            name, previous = first["set"] if first["set"] != previous else "", first["set"]
+            name = "" if first["set"] == previous else first["set"]
+            previous = first["set"]
             rows.append(
                 [name, first["section"], first["metric"], *map(_cell, group), f"{covered} / {first['total']:,}"]
             )
@@ -46,36 +47,19 @@ def _tab_separated(records: list[Record]) -> None:
     write_table([], map(cells, records))
 
 
-def _notes(evaluation: Evaluation, n_vectors: int) -> Iterator[str]:
-    rules = evaluation.rules
-    limit = f"the first {evaluation.limit:,} words" if evaluation.limit else "none, all words"
-    case = "exact" if evaluation.exact_case else "folded"
-    yield f"Limit: {limit}. Case: {case}. Unknown words: {'wrong' if rules.unknown_is_wrong else 'skipped'}."
-    protocols = {task.task: task.protocol(rules) for task in evaluation.tasks}
-    yield from (f"{task.capitalize()}: {protocol}." for task, protocol in protocols.items() if protocol)
-    if n_vectors > 1:
-        yield f"A paired test compares each with the first vectors; * marks p < {SIGNIFICANCE}."
-    yield from dict.fromkeys(f"{task.name}: {task.credit}" for task in evaluation.tasks if task.credit)
-
-
-def show(
-    evaluation: Evaluation,
-    records: list[Record],
-    misses: list[dict[str, str]] | None,
-    n_vectors: int,
-    *,
-    as_json: bool,
-    quiet: bool,
-) -> None:
+def show(report: Report, *, as_json: bool, quiet: bool) -> None:
     """Print the scores, then any misses, then the rules and the credits."""
     if as_json:
-        write_json([*records, *(misses or ())])
+        write_json([*report, *report.misses])
     elif on_terminal():
-        _table(records, n_vectors)
+        _table(report, report.n_vectors)
     else:
-        _tab_separated(records)
-    if misses and not as_json:
+        _tab_separated(report)
+    if report.misses and not as_json:
         write_lines([""])
-        write_table(list(misses[0]), (list(miss.values()) for miss in misses))
-    for note in () if quiet else _notes(evaluation, n_vectors):
-        say(note)
+        write_table(list(report.misses[0]), (list(miss.values()) for miss in report.misses))
+    if not quiet:
+        for note in report.notes:
+            say(note)
+        if report.n_vectors > 1:
+            say(f"A paired test compares each with the first vectors; * marks p < {SIGNIFICANCE}.")

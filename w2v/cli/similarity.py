@@ -1,23 +1,22 @@
 """`w2v similarity`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from w2v.cli.parsing import Command
+from w2v.cli.parsing import Command, given
 from w2v.cli.queries import Session, query_options
 from w2v.errors import UsageError
+from w2v.settings import QuerySettings
 
 if TYPE_CHECKING:
-    from w2v.vectors.vectors import Neighbor, Vectors
+    from w2v.vectors.vectors import Neighbor, Query, Vectors
 
 
 @click.command(cls=Command, takes_words=True)
 @query_options
 @click.option("--sum", "summed", is_flag=True, help="Find the words nearest to the sum of several.")
-def similarity(
-    vectors: str, words: tuple[str, ...], n: int, limit: int | None, as_json: bool, quiet: bool, summed: bool
-) -> None:
+def similarity(vectors: str, words: tuple[str, ...], as_json: bool, quiet: bool, summed: bool, **options: Any) -> None:
     """Find a word's nearest words, or the cosine of two.
 
     Without WORDS, read one query a line from standard input.
@@ -27,20 +26,23 @@ def similarity(
       w2v similarity vectors.bin cat dog
       w2v similarity vectors.bin --sum french river
     """
+    settings = QuerySettings(**given(options))
 
     def check(count: int) -> None:
         if count > 2 and not summed:
             raise UsageError(f"a query is one word or two, not {count}, unless you add --sum")
 
-    def answer(loaded: "Vectors", queries: list[list[int]]) -> list[list["Neighbor"]]:
-        from w2v.vectors.vectors import Neighbor
+    def is_pair(query: "Query") -> bool:
+        return len(query.rows) == 2 and not summed
 
-        def cosine(rows: list[int]) -> list[Neighbor]:
-            first, second = (loaded.words[row] for row in rows)
-            return [Neighbor(second, loaded.similarity(first, second))]
+    def answer(loaded: "Vectors", queries: list["Query"]) -> list[list["Neighbor"]]:
+        from w2v.vectors.vectors import Neighbor, cosine
 
-        searches = [rows for rows in queries if summed or len(rows) == 1]
-        found = iter(loaded.nearest_rows(searches, n) if searches else [])
-        return [next(found) if summed or len(rows) == 1 else cosine(rows) for rows in queries]
+        searches = [query for query in queries if not is_pair(query)]
+        found = iter(loaded.nearest_each(searches, settings.n) if searches else [])
+        return [
+            [Neighbor(loaded.words[query.rows[1]], cosine(query))] if is_pair(query) else next(found)
+            for query in queries
+        ]
 
-    Session(check, answer, n, as_json, quiet).run(vectors, limit, words)
+    Session(check, answer, settings, as_json, quiet).run(vectors, words)

@@ -15,9 +15,11 @@ cdef enum:
     INLINE = 16  # a word up to this long is its own key
     STRETCH = 2048  # bytes whose words are looked up together, so that their cache misses overlap
     EMPTY = -1
+    LENGTH_BITS = 24  # of an entry's `place`
+    LENGTH_MASK = (1 << LENGTH_BITS) - 1
 
 MAX_WORD_BYTES = 1000  # for a word to be trained
-MAX_ENTRY_BYTES = 0xFFFFFF  # for a word to be held at all
+MAX_ENTRY_BYTES = LENGTH_MASK  # for a word to be held at all
 
 cdef struct Key:
     uint64_t low, high
@@ -25,11 +27,13 @@ cdef struct Key:
 cdef struct Entry:
     Key key
     int64_t count
-    int64_t place  # offset into the text << 24 | length
+    int64_t place  # the word's offset in the text, above its length
 
-cdef uint8_t[256] IS_SEPARATOR
+cdef uint8_t[256] ENDS_WORD, ENDS_TOKEN  # by byte: in text, and in tokens that came already split
 for separator in (" ", "\t", "\n"):
-    IS_SEPARATOR[ord(separator)] = 1
+    ENDS_WORD[ord(separator)] = 1
+for separator in ("\0", "\n"):
+    ENDS_TOKEN[ord(separator)] = 1
 
 cdef Key[INLINE + 1] MASKS
 for length in range(INLINE + 1):
@@ -37,6 +41,7 @@ for length in range(INLINE + 1):
 
 
 cdef inline uint64_t mix(Key key) noexcept nogil:
+    """Hash by multiplying with large odd numbers. The top bits are the well mixed ones."""
     cdef uint64_t value = key.low * 0x9E3779B97F4A7C15ULL + key.high * 0xC2B2AE3D27D4EB4FULL
     return (value ^ value >> 32) * 0xD6E8FEB86659FD93ULL
 
@@ -75,6 +80,7 @@ cdef class WordTable:
     cdef int shift
     cdef uint8_t[::1] text
     cdef Py_ssize_t text_used
+    cdef const uint8_t* is_separator
 
     def __init__(self, Py_ssize_t longest=MAX_WORD_BYTES):
         self.longest = longest
@@ -117,12 +123,12 @@ cdef class WordTable:
         while self.slots[slot] != EMPTY:
             entry = &self.entries[self.slots[slot]]
             if (entry.key.low ^ key.low) | (entry.key.high ^ key.high) == 0 and (
-                length <= INLINE or memcmp(&self.text[entry.place >> 24], word, length) == 0
+                length <= INLINE or memcmp(&self.text[entry.place >> LENGTH_BITS], word, length) == 0
             ):
                 return self.slots[slot]
             slot = (slot + 1) & (self.slots.shape[0] - 1)
         self.slots[slot] = self.size
-        self.entries[self.size] = Entry(key, 0, self.text_used << 24 | length)
+        self.entries[self.size] = Entry(key, 0, self.text_used << LENGTH_BITS | length)
         memcpy(&self.text[self.text_used], word, length)
         self.text_used += length
         self.size += 1
@@ -144,8 +150,12 @@ cdef class WordTable:
             ids[i] = self.find(key, mix(key) >> self.shift, start, len(word))
         return ids.base
 
-    def encode(self, const uint8_t[::1] text):
-        """Count the words of `text`, which ends with a separator, and give their ids; LF gives 0."""
+    def encode(self, const uint8_t[::1] text, bint is_split=False):
+        """Count the words of `text`, which ends with a separator, and give their ids; LF gives 0.
+
+        Spaces and tabs separate words, unless the text `is_split` already, with a NUL between its tokens.
+        """
+        self.is_separator = &ENDS_TOKEN[0] if is_split else &ENDS_WORD[0]
         cdef Py_ssize_t length = text.shape[0], position = 0, start = 0, count = 0
         cdef int32_t[::1] ids = np.empty(length + 1, np.int32)
         self.reserve(length // 2 + 1, length + 1)
@@ -163,10 +173,11 @@ cdef class WordTable:
         cdef Key[STRETCH] keys
         cdef Py_ssize_t[STRETCH] slots
         cdef Py_ssize_t i, end, length, first = start[0], n_ends = 0, count = 0
+        cdef const uint8_t* is_separator = self.is_separator
         cdef int32_t word
         for i in range(min(<Py_ssize_t>STRETCH, text_length - position)):
             ends[n_ends] = i
-            n_ends += IS_SEPARATOR[text[position + i]]
+            n_ends += is_separator[text[position + i]]
         for i in range(n_ends):
             end = position + ends[i]
             keys[i] = key_of(text + first, end - first, text + text_length)
@@ -203,12 +214,12 @@ cdef class WordTable:
         """Give these words, each followed by LF."""
         cdef Py_ssize_t i, length, used = 0
         for i in range(ids.shape[0]):
-            used += (self.entries[ids[i]].place & 0xFFFFFF) + 1
-        cdef uint8_t[::1] result = np.full(used, 10, np.uint8)
+            used += (self.entries[ids[i]].place & LENGTH_MASK) + 1
+        cdef uint8_t[::1] result = np.full(used, ord("\n"), np.uint8)
         used = 0
         for i in range(ids.shape[0]):
-            length = self.entries[ids[i]].place & 0xFFFFFF
-            memcpy(&result[used], &self.text[self.entries[ids[i]].place >> 24], length)
+            length = self.entries[ids[i]].place & LENGTH_MASK
+            memcpy(&result[used], &self.text[self.entries[ids[i]].place >> LENGTH_BITS], length)
             used += length + 1
         return result.base.tobytes()
 
@@ -219,10 +230,10 @@ cdef class WordTable:
         self.text_used = 0
         for i in range(ids.shape[0]):
             entry = self.entries[ids[i]]
-            length = entry.place & 0xFFFFFF
+            length = entry.place & LENGTH_MASK
             for j in range(length):
-                self.text[self.text_used + j] = self.text[(entry.place >> 24) + j]
-            self.entries[i] = Entry(entry.key, entry.count, self.text_used << 24 | length)
+                self.text[self.text_used + j] = self.text[(entry.place >> LENGTH_BITS) + j]
+            self.entries[i] = Entry(entry.key, entry.count, self.text_used << LENGTH_BITS | length)
             self.text_used += length
         self.size = ids.shape[0]
         self.index()
@@ -252,6 +263,7 @@ cdef inline Py_ssize_t classify(
         kind[0] = kinds[code]
         return 1
     kind[0] = LETTER
+    # UTF-8: the first byte gives the length, and each later one is 10xxxxxx.
     length = 2 + (code >= 0xE0) + (code >= 0xF0)
     if code < 0xC2 or position + length > text.shape[0]:
         return 1

@@ -8,9 +8,9 @@ import numpy as np
 from w2v.arrays import Longs
 from w2v.corpus._tokenizer import MAX_ENTRY_BYTES, MAX_WORD_BYTES, WordTable
 from w2v.corpus.id_stream import IdStream
-from w2v.corpus.sources.files import Source
-from w2v.corpus.text_reader import TextReader
-from w2v.corpus.vocabulary import Vocabulary, number
+from w2v.corpus.sources.source import Source
+from w2v.corpus.text_reader import Batch, TextReader
+from w2v.corpus.vocabulary import Vocabulary, ids_of
 from w2v.errors import W2VError, counted, warn
 from w2v.progress import Progress
 from w2v.runtime.machine import parallel_map
@@ -53,17 +53,17 @@ class Scan:
         self.name = name
         self.table = WordTable(MAX_ENTRY_BYTES if lossless else MAX_WORD_BYTES)
         self.ids = IdStream(settings.temp_dir)
-        self._progress = settings.progress
+        self._progress = settings.listener
         self._reader = TextReader(settings, drop_markers=drop_markers)
-        self._unknown = None if unknown is None else int(number(self.table, [unknown])[0])
+        self._unknown = None if unknown is None else int(ids_of(self.table, [unknown])[0])
         self._lossless = lossless
         self._pruned = 0
 
     def read(self, sources: Sequence[Source], *, spool: bool = True) -> "Scan":
         """Read the sources. This thread decompresses and decodes while another tokenises."""
 
-        def encode(block: memoryview) -> int:
-            ids = self.table.encode(block)
+        def encode(batch: Batch) -> int:
+            ids = self.table.encode(batch.data, batch.is_split)
             if self._lossless and self.table.skipped:
                 raise W2VError(f"{self.name}: a token is longer than the limit of {MAX_ENTRY_BYTES:,} bytes")
             if spool:
@@ -72,9 +72,9 @@ class Scan:
                 self._prune()
             return len(ids)
 
-        blocks = (block for source in sources for block in self._reader.whole_words(source, self.table.longest))
+        batches = (batch for source in sources for batch in self._reader.batches(source, self.table.longest))
         done = 0
-        for count in parallel_map(encode, blocks, 1):
+        for count in parallel_map(encode, batches, threads=1):
             done += count
             self._progress.advance("reading", done)
         self._reader.report()
@@ -106,12 +106,12 @@ class Scan:
         mapping[kept] = np.arange(len(kept))
         self.ids.renumber(mapping)
 
-    def keeping(self, kept: Longs) -> Corpus:
+    def with_words(self, kept: Longs) -> Corpus:
         """Finish with the vocabulary that these ids of the table make, in this order."""
         self._renumber(kept)
         return Corpus(self.name, Vocabulary.of(self.table, kept), self.ids)
 
-    def using(self, vocabulary: Vocabulary) -> Corpus:
+    def with_vocabulary(self, vocabulary: Vocabulary) -> Corpus:
         """Finish with a vocabulary from elsewhere."""
-        self._renumber(number(self.table, vocabulary.words))
+        self._renumber(ids_of(self.table, vocabulary.words))
         return Corpus(self.name, vocabulary, self.ids)

@@ -76,7 +76,7 @@ class IdStream:
             longest, current = max(longest, int(lengths.max())), int(lengths[-1])
         return longest
 
-    def moments(self) -> tuple[int, int]:
+    def checksum_parts(self) -> tuple[int, int]:
         """Give the sums of id and of id * position, modulo 2**64: a checksum that shares can add up."""
         plain = weighted = 0
         for number, ids in enumerate(self.blocks()):
@@ -85,3 +85,15 @@ class IdStream:
             weighted += int(ids.astype(np.uint64) @ np.arange(len(ids), dtype=np.uint64))
             weighted += total * number * BLOCK
         return plain % 2**64, weighted % 2**64
+
+
+def whole_lines(blocks: Iterable[Ids]) -> Iterator[Ids]:
+    """Move the cuts between blocks to line ends."""
+    pending: list[Ids] = []
+    for ids in blocks:
+        if len(ends := np.flatnonzero(ids == 0)):
+            yield np.concatenate([*pending, ids[: ends[-1] + 1]])
+            pending, ids = [], ids[ends[-1] + 1 :]
+        pending.append(ids)
+    if any(map(len, pending)):
+        yield np.concatenate(pending)

@@ -8,14 +8,18 @@ import numpy as np
 from w2v.arrays import Ids, Longs
 from w2v.corpus import _ids
 from w2v.corpus.corpus import Scan
+from w2v.corpus.id_stream import whole_lines
 from w2v.corpus.pairs import count_pairs
-from w2v.corpus.sources.files import Listing
-from w2v.errors import W2VError
+from w2v.corpus.sources.listing import Listing
+from w2v.corpus.vocabulary import Vocabulary
+from w2v.errors import W2VError, counted
 from w2v.files.paths import StrPath, check_suffix
 from w2v.files.reading import to_text
 from w2v.files.writing import check_outputs, write_output
 from w2v.runtime.machine import parallel_map
 from w2v.settings import PhraseSettings
+
+SPELLING_SLACK = 16  # bytes that `_ids.spell` may read past the last word
 
 
 class Phrase(NamedTuple):
@@ -46,9 +50,8 @@ def _joined_blocks(scan: Scan, firsts: Ids, seconds: Ids, joined: Ids) -> Iterat
     yield held
 
 
-def _join(scan: Scan, settings: PhraseSettings, number: int) -> list[Phrase]:
+def _join(scan: Scan, settings: PhraseSettings, threshold: float, number: int) -> list[Phrase]:
     """Make one pass: score(a, b) = (count(a b) - min_count) * tokens / (count(a) * count(b))."""
-    threshold = settings.thresholds[number - 1]
     counts = scan.table.counts if number == 1 else _count_words(scan)
     tokens = float(counts[1:].sum())
     # count(a b) <= count(b), so a word with count(a) >= tokens / threshold is in no phrase.
@@ -66,26 +69,48 @@ def _join(scan: Scan, settings: PhraseSettings, number: int) -> list[Phrase]:
     return sorted((Phrase(*fields, number) for fields in found), key=lambda phrase: -phrase.score)
 
 
-def _write(scan: Scan, path: StrPath, threads: int) -> None:
-    """Write a space before every word, as word2phrase does."""
-    words = scan.table.spell(np.arange(1, scan.table.size))
-    offsets = np.concatenate([[0, 1], np.flatnonzero(np.frombuffer(words, np.uint8) == 10) + 2])
-    text = b"\n " + words.replace(b"\n", b" ") + bytes(16)
-    with write_output(path) as output:
-        for block in parallel_map(lambda ids: _ids.spell(ids, text, offsets), scan.ids.blocks(), threads):
-            output.write(block)
+class PhrasedCorpus:
+    """A corpus with its `phrases` joined. It yields each line's tokens, so it can be trained on as it is."""
+
+    def __init__(self, scan: Scan, phrases: list[Phrase], threads: int) -> None:
+        self._scan, self.phrases, self._threads = scan, phrases, threads
+
+    def __repr__(self) -> str:
+        return f"<PhrasedCorpus {self._scan.name!r}: {counted(len(self.phrases), 'phrase')}>"
+
+    def __iter__(self) -> Iterator[list[str]]:
+        words = np.array(Vocabulary.of(self._scan.table, np.arange(self._scan.table.size)).words, object)
+        for ids in whole_lines(self._scan.ids.blocks()):
+            tokens, start = words[ids].tolist(), 0
+            for end in np.flatnonzero(ids == 0).tolist():
+                yield tokens[start:end]
+                start = end + 1
+
+    def save(self, path: StrPath) -> None:
+        """Write a space before every word, as word2phrase does."""
+        words = self._scan.table.spell(np.arange(1, self._scan.table.size))
+        text = b"\n " + words.replace(b"\n", b" ") + bytes(SPELLING_SLACK)  # word 0 is the line end
+        spaces = np.flatnonzero(np.frombuffer(words, np.uint8) == ord("\n")) + len("\n ")
+        offsets = np.concatenate([[0, 1], spaces])
+        with write_output(path) as output:
+            blocks = self._scan.ids.blocks()
+            output.writelines(parallel_map(lambda ids: _ids.spell(ids, text, offsets), blocks, self._threads))
 
 
-def join_phrases(corpus: Listing, output: StrPath, settings: PhraseSettings) -> list[Phrase]:
-    """Write the corpus with its phrases joined by `_`, after one pass for each threshold."""
-    check_suffix(output, "plain text")
-    check_outputs([output], corpus.inputs)
+def join_phrases(corpus: Listing, settings: PhraseSettings) -> PhrasedCorpus:
+    """Join phrases by `_`, in one pass for each threshold, and write the text if there is an output."""
+    thresholds = settings.threshold_of_each_pass()
+    check_suffix(settings.output, "plain text")
+    check_outputs([settings.output], corpus.inputs)
     scan = Scan(corpus.name, settings, lossless=True).read(corpus.sources)
     if scan.table.size == 1:
         raise W2VError(f"{scan.name}: the corpus is empty: 0 tokens were read")
     phrases = []
-    for number, threshold in enumerate(settings.thresholds, 1):
-        phrases += (found := _join(scan, settings, number))
-        settings.progress.note(f"Pass {number}: {len(found):,} phrases score above {threshold:g}")
-    _write(scan, output, settings.thread_count)
-    return phrases
+    for number, threshold in enumerate(thresholds, 1):
+        found = _join(scan, settings, threshold, number)
+        settings.listener.note(f"Pass {number}: {len(found):,} phrases score above {threshold:g}")
+        phrases += found
+    phrased = PhrasedCorpus(scan, phrases, settings.thread_count)
+    if settings.output:
+        phrased.save(settings.output)
+    return phrased

@@ -1,28 +1,31 @@
-"""A corpus file as blocks of UTF-8 that hold whole words, lower-cased and split as asked."""
+"""A source as batches of UTF-8 that hold whole words, lower-cased and split as asked."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2v.corpus._tokenizer import MAX_WORD_BYTES, Kind, separate_punctuation
-from w2v.corpus.sources.files import Source
+from w2v.corpus.sources.iterables import TokenSource
+from w2v.corpus.sources.source import Source
 from w2v.errors import counted, warn
-from w2v.files.paths import shown
-from w2v.files.reading import decode, to_bytes
+from w2v.files.reading import to_bytes
 from w2v.settings import TextSettings
 
+TWO_PLANES = 0x20000  # code points
 _EXCEPTIONS = {
     Kind.LETTER: "_",  # joins phrases
-    Kind.SPACE: "\u200b",
-    Kind.WORD_JOINER: "'\u2019-\u2010\u2011\u00b7\u05f3\u05f4\u05be",
-    Kind.NUMBER_JOINER: ".,:\u066b\u066c",
-    Kind.INVISIBLE: "\u00ad\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\ufeff\ufe0f",
+    Kind.SPACE: "\u200b",  # a zero-width space
+    Kind.WORD_JOINER: "'\u2019-\u2010\u2011\u00b7\u05f3\u05f4\u05be",  # apostrophes, hyphens, Catalan, Hebrew
+    Kind.NUMBER_JOINER: ".,:\u066b\u066c",  # with Arabic's separators
+    Kind.INVISIBLE: "\u00ad\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\ufeff\ufe0f",  # soft hyphen and so on
 }
 _MARKER = re.compile(r"(?<![^ \t\n])(<s>(?![^ \t\n])|</s>(?=[ \t]*\n))")
+_MARKER_TOKEN = re.compile(r"(?<![^\0\n])(<s>(?![^\0\n])|</s>(?=\n))")
 _CLOSING_MARKER = re.compile(r"(?<![^ \t\n])</s>[ \t]*\Z")
 
 
@@ -31,7 +34,7 @@ def _kinds() -> NDArray[np.uint8]:
     """Classify the first two planes of Unicode; the others hold only letters and marks."""
     by_category = {"Nd": Kind.DIGIT, "Cc": Kind.SPACE, "Z": Kind.SPACE}
     by_category |= dict.fromkeys("PS", Kind.PUNCTUATION)
-    categories = list(map(unicodedata.category, map(chr, range(0x20000))))
+    categories = list(map(unicodedata.category, map(chr, range(TWO_PLANES))))
     kind = {name: by_category.get(name, by_category.get(name[0], Kind.LETTER)) for name in set(categories)}
     kinds = np.frombuffer(bytearray(map(kind.__getitem__, categories)), np.uint8)
     for exception, characters in _EXCEPTIONS.items():
@@ -65,6 +68,13 @@ def _without_markers(texts: Iterable[str]) -> Iterator[str]:
     yield " " if held else ""
 
 
+class Batch(NamedTuple):
+    """UTF-8 that ends with a separator. If it `is_split`, that is NUL or LF; otherwise, any space or LF."""
+
+    data: memoryview
+    is_split: bool = False
+
+
 class TextReader:
     """Reads sources by one set of rules, and counts the stray bytes in them all."""
 
@@ -73,10 +83,30 @@ class TextReader:
         self._stray_bytes = 0
         self._first_stray = ""
 
-    def normalized(self, source: Source) -> Iterator[bytes]:
-        """Yield a source's text with LF line ends. A block may end inside a word."""
-        texts = decode(source.blocks(), shown(source.path), self._settings.encoding)
-        return self.normalize(texts, shown(source.path))
+    def batches(self, source: Source, longest: int) -> Iterator[Batch]:
+        """Yield a source's words. A word over `longest` bytes may be cut, though never to within that length."""
+        if isinstance(source, TokenSource) and not self._settings.tokenize:
+            return self._token_batches(source)
+        return self._text_batches(source, longest)
+
+    def _token_batches(self, source: TokenSource) -> Iterator[Batch]:
+        for text in source.joined():
+            text = text.lower() if self._settings.lowercase else text
+            text = _MARKER_TOKEN.sub("", text) if self._drop_markers else text
+            yield Batch(memoryview(self._encode(text, source.name)), is_split=True)
+
+    def _text_batches(self, source: Source, longest: int) -> Iterator[Batch]:
+        """The last line gets its LF if it has none."""
+        rest, in_line = b"", False
+        for block in filter(None, self.normalize(source.texts(self._settings.encoding), source.name)):
+            data = rest + block
+            cut = data.rfind(b" ") + 1
+            cut = max(cut, data.rfind(b"\n", cut) + 1, data.rfind(b"\t", cut) + 1)
+            yield Batch(memoryview(data)[:cut])
+            rest = data[cut : cut + longest + 1]
+            in_line = not data.endswith(b"\n")
+        if in_line and not source.continued:
+            yield Batch(memoryview(rest + b"\n"))
 
     def normalize(self, texts: Iterable[str], name: str) -> Iterator[bytes]:
         """Apply --lowercase and --tokenize."""
@@ -97,19 +127,6 @@ class TextReader:
             self._stray_bytes += len(data) - len(text.encode(errors="ignore"))
             self._first_stray = self._first_stray or name
             return data
-
-    def whole_words(self, source: Source, longest: int) -> Iterator[memoryview]:
-        """Yield blocks that each end with a separator. The last line gets its LF if it has none."""
-        rest, in_line = b"", False
-        for block in filter(None, self.normalized(source)):
-            data = rest + block
-            cut = data.rfind(b" ") + 1
-            cut = max(cut, data.rfind(b"\n", cut) + 1, data.rfind(b"\t", cut) + 1)
-            yield memoryview(data)[:cut]
-            rest = data[cut : cut + longest + 1]  # enough to know that a word is too long
-            in_line = not data.endswith(b"\n")
-        if in_line and not source.continued:
-            yield memoryview(rest + b"\n")
 
     def report(self) -> None:
         """Warn once about all the bytes that were not UTF-8."""

@@ -1,5 +1,6 @@
 """The words that a model knows, with their counts, and the C tool's file for them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,8 @@ from w2v.errors import W2VError
 from w2v.files.paths import StrPath, shown
 from w2v.files.reading import read_lines, to_bytes, to_text
 from w2v.files.writing import write_output
+
+_ENTRY = re.compile(r"(?P<word>.*[^ \t])[ \t]+(?P<count>[0-9]{1,18})")  # a count fits 64 bits
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Vocabulary:
             output.write(to_bytes("".join(lines)))
 
 
-def number(table: WordTable, words: Sequence[str]) -> Longs:
+def ids_of(table: WordTable, words: Sequence[str]) -> Longs:
     """Give the ids of these words in a table, adding those that it lacks."""
     return table.add(list(map(to_bytes, words))).astype(np.int64)
 
@@ -60,14 +63,13 @@ def read_counts(path: StrPath) -> WordTable:
     """Read a file that `Vocabulary.save` or the C tool wrote."""
     words, counts = [], []
     for line_number, line in enumerate(read_lines(path), 1):
-        fields = [field for field in line.replace("\t", " ").split(" ") if field]
-        if not fields:
+        if not line.strip(" \t"):
             continue
-        if len(fields) != 2 or not (fields[1].isascii() and fields[1].isdigit() and len(fields[1]) < 19):
+        if not (entry := _ENTRY.fullmatch(line.strip(" \t"))):
             raise W2VError(f"{shown(path)}: line {line_number}: expected a word and a count, not {line[:60]!r}")
-        words.append(fields[0])
-        counts.append(int(fields[1]))
+        words.append(entry["word"])
+        counts.append(int(entry["count"]))
     table = WordTable()
-    ids = number(table, words)
+    ids = ids_of(table, words)
     np.add.at(table.counts, ids, counts)
     return table

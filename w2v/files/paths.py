@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeGuard
 from urllib.parse import unquote
 
 from w2v.errors import UsageError, W2VError, missing_extra
@@ -18,10 +19,29 @@ NETWORK_TIMEOUT = 120  # seconds of silence from a server
 # Suffixes that tell other programs what a file holds.
 _FORMATS = {
     *(".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xml", ".yaml", ".xls", ".xlsx", ".parquet", ".arrow", ".feather"),
-    *(".npy", ".npz", ".safetensors", ".pt", ".pth", ".onnx", ".gguf", ".pkl", ".pickle", ".joblib", ".kv", ".ftz"),
+    *(
+        ".npy",
+        ".npz",
+        ".safetensors",
+        ".pt",
+        ".pth",
+        ".onnx",
+        ".gguf",
+        ".pkl",
+        ".pickle",
+        ".joblib",
+        ".kv",
+        ".ftz",
+        ".w2v",
+    ),
     *(".h5", ".hdf5", ".mat", ".rds", ".db", ".sqlite", ".duckdb", ".png", ".svg", ".jpg", ".pdf"),
     *(".tar", ".tgz", ".7z", ".rar", ".lz4", ".lzma", ".br", ".gzip", ".zstd"),
 }
+
+
+def is_path(value: object) -> TypeGuard[StrPath]:
+    """Tell a file's name from data in memory."""
+    return isinstance(value, str | os.PathLike)
 
 
 def as_list(paths: Paths) -> list[StrPath]:

@@ -1,29 +1,25 @@
-"""word2vec's text and binary formats, and GloVe's. docs/formats.md gives the bytes."""
+"""What word2vec's text and binary formats share: a header, and rows that are parsed and printed in pieces."""
 
-import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, takewhile
 from typing import IO, NamedTuple
 
 import numpy as np
 
 from w2v.arrays import Floats, Longs, slabs
 from w2v.errors import W2VError, counted
-from w2v.files.paths import StrPath, local, shown
-from w2v.files.reading import decode, is_plain_file, to_bytes, to_text
-from w2v.formats._rows import Problem, count_lines, parse_binary, parse_text, print_rows
-from w2v.formats.file_rows import FileRows
+from w2v.files.reading import to_bytes, to_text
+from w2v.formats._rows import Problem, print_rows
+from w2v.formats.contents import Contents, Opened
 from w2v.runtime.machine import cores, parallel_map, require_memory
 
 MAX_SIZE = 1_000_000
-MAX_WORD = 1 << 16  # bytes
-MAX_ROW = 1 << 25  # bytes of text
-SAMPLE_ROWS = 20
+TRUSTED_NUMBERS = 1 << 24  # a header that claims more is first compared with the file's length
+GROWTH = 1.125  # of the matrix, when the number of rows is not known
 
-_HEADER = re.compile(rb"[ \t]*(\d{1,30})[ \t]+(\d{1,30})(?: \d+(?=\s+B64:))?[ \t]*\r?(?:\n|\Z)")  # DL4J has a third
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+# The rows and the size. DL4J adds a third number, and has its words in base64.
+HEADER = re.compile(rb"[ \t]*(\d{1,30})[ \t]+(\d{1,30})(?: \d+(?=\s+B64:))?[ \t]*\r?(?:\n|\Z)")
 _PROBLEMS = {
     Problem.TOO_FEW: "has fewer than {size} numbers",
     Problem.TOO_MANY: "has more than {size} numbers",
@@ -34,197 +30,86 @@ _PROBLEMS = {
 }
 
 
-class _Piece(NamedTuple):
+class Piece(NamedTuple):
     """Some rows, and what is wrong with the row after them. Binary rows come with their lengths in the file."""
 
-    words: bytes
+    words: bytes  # each followed by LF
     matrix: Floats
     fault: str = ""
     lengths: Longs = np.empty(0, np.int64)
 
 
-def is_number(field: str | bytes) -> bool:
-    """Tell whether a field would be read as a value."""
-    try:
-        float(field)
-    except ValueError:
-        return False
-    return True
+def describe(problem: Problem, size: int) -> str:
+    """Put a parser's problem into words, or give "" for none."""
+    return _PROBLEMS.get(problem, "").format(size=size)
 
 
-def first_rows(text: bytes) -> list[list[bytes]]:
-    """Split the first few lines into fields, as the parser does."""
-    lines = (match[0].strip(b" \t\r") for match in islice(re.finditer(rb"[^ \t\r\n][^\r\n]*", text), SAMPLE_ROWS))
-    return [re.findall(rb"^[^\t]+(?=\t[^\t]*$)|[^ \t]+", line) for line in lines]
+def shape_in(header: re.Match[bytes], file: Opened) -> tuple[int, int]:
+    """Give a header's rows and size, if they are possible."""
+    n_rows, size = int(header[1]), int(header[2])
+    claim = f"{file.name}: the header says {n_rows:,} rows of size {size:,}"
+    if not n_rows or not 0 < size <= MAX_SIZE:
+        raise W2VError(f"{claim}; sizes go to {MAX_SIZE:,}")
+    if file.status and not file.limit and n_rows * size > max(file.status.st_size, TRUSTED_NUMBERS):
+        length = counted(file.status.st_size, "byte")
+        raise W2VError(f"{claim}, too many for a file of {length}; --limit N reads the first N rows")
+    require_memory(4 * size * min(n_rows, file.limit or n_rows), f"{claim}, which")
+    return n_rows, size
 
 
-def _is_binary(body: bytes, rows: int, size: int) -> bool:
-    """Tell from the bytes after the header. Floats soon hold a NUL, so only a tiny file needs more."""
-    if b"\0" in body:
-        return True
-    values = next(iter(first_rows(body)), [])[1:]
-    numeric = bool(values) and all(map(is_number, values))
-    if _CONTROL.search(body):
-        return not (numeric and len(values) == size)
-    if numeric or rows * size > len(body):
-        return False
-    lengths, _, _ = parse_binary(body, np.empty((rows, size), np.float32), False, True)
-    return len(lengths) == rows and not body[lengths.sum() :].strip()
+def _damage(file: Opened, fault: str, good_rows: int) -> W2VError:
+    way_on = f"; --limit {good_rows} reads that many rows" if good_rows else ""
+    return W2VError(f"{file.name}: {fault}{way_on}")
 
 
-def _binary_pieces(head: bytes, blocks: Iterable[bytes], size: int) -> Iterator[_Piece]:
-    """Each piece overwrites the one before, since fresh memory would cost more than the parsing."""
-    has_line_ends = head.startswith(b"\n", head.find(b" ") + 1 + 4 * size)
-    rest, buffer, matrix = b"", memoryview(b""), np.empty((0, size), np.float32)
-    for block in chain(filter(None, [head]), blocks, [b""]):
-        if (length := len(rest) + len(block)) >= len(buffer):
-            buffer = memoryview(bytearray(2 * length + 1))
-            matrix = np.empty((length // (2 * size + 1) + 1, size), np.float32)
-        buffer[: len(rest)], buffer[len(rest) : length] = rest, block
-        lengths, words, problem = parse_binary(buffer[:length], matrix, has_line_ends, not block)
-        rest = bytes(buffer[lengths.sum() : length])
-        if len(rest) > 4 * size + MAX_WORD:
-            problem = problem or Problem.NO_WORD
-        cut = "is cut short" if not block and rest.strip() else ""
-        yield _Piece(words, matrix[: len(lengths)], _PROBLEMS.get(problem, cut), lengths)
-
-
-def _is_cut(text: bytes) -> bool:
-    """Tell whether a file's last number, which no LF follows, is shorter than all that a program wrote before it."""
-    *fields, last = [field.lstrip(b"-") for line in text[-4096:].split(b"\n") for field in line.split()[1:]] or [b""]
-    lengths = [len(field) for field in fields if b"." in field and is_number(field)]
-    is_written = len(lengths) > max(2, 0.8 * len(fields)) and min(lengths) > 3
-    return is_written and len(last) < min(lengths) and not text[-1:].isspace()
-
-
-def whole_lines(blocks: Iterable[bytes], name: str) -> Iterator[bytes]:
-    """Yield text as UTF-8 in runs of whole lines. Only a last line that has been cut short has no LF."""
-    run, pieces = b"", list[bytes]()
-    for block in map(to_bytes, decode(blocks, name)):
-        if cut := block.rfind(b"\n") + 1:
-            run, pieces = b"".join([*pieces, memoryview(block)[:cut]]), []
-            if re.search(rb"[^ \t\n]", run):
-                yield run
-        pieces.append(block[cut:])
-        if sum(map(len, pieces)) > MAX_ROW:
-            raise W2VError(f"{name}: a row is longer than the limit of {MAX_ROW:,} bytes")
-    if last := b"".join(pieces):
-        yield last if _is_cut(run + last) else last + b"\n"
-
-
-def _text_pieces(runs: Iterable[bytes], size: int) -> Iterator[_Piece]:
-    def parse(data: bytes) -> _Piece:
-        matrix = np.empty((min(count_lines(data), len(data) // (2 * size) + 1), size), np.float32)
-        rows, used, words, problem = parse_text(data, matrix)
-        fault = _PROBLEMS.get(problem, "" if data.endswith(b"\n") else "is cut short, or lacks its line end")
-        start = to_text(data[used : used + 40].partition(b"\n")[0]).replace("{", "{{").replace("}", "}}")
-        return _Piece(words, matrix[:rows], fault and f"({start!r}) {fault}")
-
-    return parallel_map(parse, filter(None, runs), cores())
-
-
-def _checked(pieces: Iterator[_Piece], size: int, rows: int | None, limit: int | None, name: str) -> Iterator[_Piece]:
-    """Yield the first `limit` rows, and refuse any damage among them. `rows` is what the header claims."""
-    wanted, count = min(rows or sys.maxsize, limit or sys.maxsize), 0
+def checked(pieces: Iterable[Piece], file: Opened, claimed: int | None) -> Iterator[Piece]:
+    """Yield rows up to the limit, and refuse any damage among them. `claimed` is the header's count."""
+    wanted, count = min(claimed or sys.maxsize, file.limit or sys.maxsize), 0
     for piece in pieces:
         taken = min(len(piece.matrix), wanted - count)
-        yield _Piece(piece.words, piece.matrix[:taken], lengths=piece.lengths[:taken])
+        yield Piece(piece.words, piece.matrix[:taken], lengths=piece.lengths[:taken])
         count += taken
-        if count == limit:
+        if count == file.limit:
             return
-        if count == rows and (taken < len(piece.matrix) or piece.fault):
-            raise _damage(name, f"the file goes on after row {rows:,}; correct the count in its first line", count)
+        if count == claimed and (taken < len(piece.matrix) or piece.fault):
+            raise _damage(file, f"the file goes on after row {count:,}; correct the count in its first line", count)
         if piece.fault:
-            raise _damage(name, f"row {count + 1:,} {piece.fault.format(size=size)}", count)
-    if count < (rows or 0):
-        raise _damage(name, f"the file ends after row {count:,}, but the header says {rows:,} rows", count)
+            raise _damage(file, f"row {count + 1:,} {piece.fault}", count)
+    if claimed and count < claimed:
+        raise _damage(file, f"the file ends after row {count:,}, but the header says {claimed:,} rows", count)
 
 
-def _split(words: Iterable[bytes], count: int) -> list[str]:
-    split = to_text(b"".join(words)).split("\n")
-    del split[count:]
-    return split
+def split_words(pieces: Iterable[bytes], count: int) -> list[str]:
+    """Give the first so many of the pieces' words."""
+    words = to_text(b"".join(pieces)).split("\n")
+    del words[count:]
+    return words
 
 
-def _collect(
-    pieces: Iterator[_Piece], size: int, rows: int | None, limit: int | None, name: str
-) -> tuple[list[str], Floats]:
-    """Gather the pieces into one matrix, which is the only copy."""
-    matrix = np.empty((min(rows or 0, limit or sys.maxsize), size), np.float32)
+def collect(pieces: Iterable[Piece], file: Opened, claimed: int | None, size: int) -> Contents:
+    """Check the pieces and gather them into one matrix, which is the only copy."""
+    matrix = np.empty((min(claimed or 0, file.limit or sys.maxsize), size), np.float32)
     words, count = [], 0
-    for piece in _checked(pieces, size, rows, limit, name):
-        if (end := count + len(piece.matrix)) > len(matrix):
-            require_memory(4.5 * size * end, f"{name}: its rows")
-            matrix.resize((end * 9 // 8, size), refcheck=False)
+    for piece in checked(pieces, file, claimed):
+        end = count + len(piece.matrix)
+        if end > len(matrix):
+            require_memory(4 * size * end * GROWTH, f"{file.name}: its rows")
+            matrix.resize((int(end * GROWTH), size), refcheck=False)
         matrix[count:end] = piece.matrix
         words.append(piece.words)
         count = end
     if count < len(matrix):
         matrix.resize((count, size), refcheck=False)
-    return _split(words, count), matrix
+    return Contents(split_words(words, count), matrix)
 
 
-def _damage(name: str, fault: str, good_rows: int) -> W2VError:
-    return W2VError(f"{name}: {fault}" + (f"; --limit {good_rows} reads that many rows" if good_rows else ""))
-
-
-def _shape(header: re.Match[bytes], path: StrPath, limit: int | None) -> tuple[int, int]:
-    rows, size = int(header[1]), int(header[2])
-    if not rows or not 0 < size <= MAX_SIZE:
-        raise W2VError(f"{shown(path)}: the header says {rows:,} rows of size {size:,}; sizes go to {MAX_SIZE:,}")
-    if limit is None and is_plain_file(path) and rows * size > max(length := os.path.getsize(local(path)), 1 << 24):
-        raise W2VError(
-            f"{shown(path)}: the header says {rows:,} rows of size {size:,}, too many for a file of "
-            f"{counted(length, 'byte')}; --limit N reads the first N rows"
-        )
-    require_memory(4 * size * min(rows, limit or rows), f"{shown(path)}: the header's {rows:,} rows of size {size:,}")
-    return rows, size
-
-
-def read_headerless(runs: Iterator[bytes], limit: int | None, name: str) -> tuple[list[str], Floats]:
-    """Read lines of a word and numbers. Most of the first lines have as many numbers as the size."""
-    first = next(runs, b"")
-    sizes = sorted(len(list(takewhile(is_number, fields[:0:-1]))) for fields in first_rows(first))
-    if not (size := max(sizes, key=sizes.count, default=0)):
-        cause = f"it starts {to_text(first[:60])!r}" if sizes else "it is empty"
-        raise W2VError(f"{name}: not a file of word vectors: {cause}")
-    return _collect(_text_pieces(chain([first], runs), size), size, None, limit, name)
-
-
-def read(
-    path: StrPath, head: bytes, blocks: Iterator[bytes], limit: int | None, status: os.stat_result | None
-) -> tuple[list[str], Floats | FileRows]:
-    """Read any of the three formats, given the file's first bytes and the rest.
-
-    Given a plain file's `status` from before it was opened, binary rows are checked but left in the file.
-    """
-    name = shown(path)
-    if header := _HEADER.match(head):
-        rows, size = _shape(header, path, limit)
-        if _is_binary(body := head[header.end() :], rows, size):
-            pieces = _binary_pieces(body, blocks, size)
-            if status is None:
-                return _collect(pieces, size, rows, limit, name)
-            words, lengths = zip(
-                *((p.words, p.lengths) for p in _checked(pieces, size, rows, limit, name)), strict=True
-            )
-            bounds = np.concatenate([[header.end()], *lengths]).cumsum()
-            return _split(words, len(bounds) - 1), FileRows(path, status, bounds, size)
-    runs = whole_lines(chain([head], blocks), name)
-    first = next(runs, b"")
-    if not (header := _HEADER.match(first, len(first) - len(first.lstrip(b" \t\n")))):
-        return read_headerless(chain([first], runs), limit, name)
-    rows, size = _shape(header, path, limit)
-    return _collect(_text_pieces(chain([first[header.end() :]], runs), size), size, rows, limit, name)
-
-
-def write_rows(output: IO[bytes], words: list[str] | None, matrix: Floats, *, binary: bool = False) -> None:
-    """Write each word and its row; without words, write the rows with tabs between the numbers."""
+def write_rows(
+    output: IO[bytes], words: list[str], matrix: Floats, *, separator: str = " ", binary: bool = False
+) -> None:
+    """Write each word and its row, on all cores. An empty word leaves just the row."""
 
     def render(part: slice) -> memoryview:
-        if words is None:
-            return print_rows(b"\n" * (part.stop - part.start), matrix[part], binary, ord("\t"))
-        return print_rows(to_bytes("\n".join(words[part]) + "\n"), matrix[part], binary, ord(" "))
+        return print_rows(to_bytes("\n".join(words[part]) + "\n"), matrix[part], binary, ord(separator))
 
     for data in parallel_map(render, slabs(*matrix.shape), cores()):
         output.write(data)

@@ -1,5 +1,6 @@
 """What the training loop asks of a model that learns by gradient descent."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -7,9 +8,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v.arrays import Doubles, Floats, aligned_zeros, slabs
+from w2v.arrays import Floats, Longs, aligned_zeros, padded, slabs
 from w2v.corpus.corpus import Corpus
-from w2v.training.schedule import Job
+from w2v.runtime.machine import require_memory
+from w2v.settings import TrainSettings
+
+OPERATIONS_PER_NUMBER = 6  # a multiplication and an addition each for the score and for the two gradients
+INITIAL_RANGE = 0.6  # over the root of the size; ten times the C tool's at size 100, which learns faster
+
+
+class Job(NamedTuple):
+    """Blocks for one thread to train: where each starts, and the share of all training left before it."""
+
+    starts: Longs
+    remaining: Floats
+    seed: int
+    words: int
+    number: int  # among the epoch's `n_jobs`
+    n_jobs: int
 
 
 class Tally(NamedTuple):
@@ -43,12 +59,11 @@ class Learner(ABC):
     """A model in training.
 
     `tensors` holds views of all its state, which is what a checkpoint saves and restores; "input" is
-    the word vectors. `loads` says, for those that ranks exchange, how far each row moves for a token.
+    the word vectors.
     """
 
     corpus: Corpus
     tensors: dict[str, NDArray[Any]]
-    loads: dict[str, Doubles]
     threads: int  # that can train it without harm; no more than were asked for
     block: int  # tokens
     blocks_per_job: int
@@ -60,12 +75,9 @@ class Learner(ABC):
     def worker(self) -> Worker:
         """Make the state for one more thread."""
 
-    def curvature(self, sample: int) -> tuple[Floats, dict[str, float]]:
-        """Estimate the loss's second derivative along a row, for a unit of load, as `root.T @ root`.
-
-        Give the root, from so many rows of each tensor, and the derivative's multiple for each tensor.
-        """
-        raise NotImplementedError
+    def export(self) -> dict[str, NDArray[Any]]:
+        """Give views of the weights that make the finished model."""
+        return self.tensors
 
     def review(self) -> dict[str, Any]:
         """Measure the model after an epoch, changing nothing. The result joins the epoch's record."""
@@ -87,4 +99,20 @@ def uniform_matrix(rows: int, size: int, bound: float, random: np.random.Generat
         values = random.random((part.stop - part.start, size), np.float32)
         values -= 0.5
         np.multiply(values, 2 * bound, out=matrix[part, :size])
+    return matrix
+
+
+def require_matrices(count: int, rows: int, settings: TrainSettings, extra: float = 0) -> None:
+    """Refuse a model that does not fit. `extra` is any further bytes."""
+    per_word = count * padded(settings.size + 1)
+    if settings.vectors in ("sum", "balanced"):
+        per_word += settings.size
+    require_memory(4 * rows * per_word + extra, f"training {rows:,} words at --size {settings.size:,}")
+
+
+def initial_vectors(rows: int, size: int, settings: TrainSettings) -> Floats:
+    """Make the input matrix, with `size` columns of which the first --size are random."""
+    random = np.random.default_rng(settings.seed)
+    matrix = uniform_matrix(rows, size, INITIAL_RANGE / math.sqrt(settings.size), random)
+    matrix[:, settings.size :] = 0
     return matrix

@@ -7,6 +7,7 @@ The other threads cannot see them meanwhile. Two rules keep that harmless; docs/
 2. The changes of a round together move no row past the minimum that they all aim at.
 """
 
+import os
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -19,6 +20,11 @@ MIN_ROUNDS = 4000  # in a run
 MIN_WINDOWS = 128  # in an interval; with fewer, exchanging the changes would cost more than finding them
 MIN_USES = 2  # of a row: in a round for it to be copied, and in an interval for the copy to be kept
 MAX_COPIED_BYTES = 1 << 20  # for each matrix and thread
+
+
+def in_lockstep() -> bool:
+    """Tell whether the user has asked to see the effect of stale weights on one core; see w2v/training/lockstep.py."""
+    return os.environ.get("W2V_LOCKSTEP") == "1"
 
 
 class Copies(NamedTuple):

@@ -46,6 +46,12 @@ class HeldSignals:
         finally:
             self.__enter__()
 
+    def deliver(self, number: int) -> None:
+        """Let a signal take its course now."""
+        self.pending = number
+        with self.lifted():
+            pass
+
 
 def interruptibly(work: Callable[[], T]) -> T:
     """Run a call that would ignore or mangle an interruption on another thread, which one leaves behind."""

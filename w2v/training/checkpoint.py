@@ -2,17 +2,18 @@
 
 import os
 import zlib
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
+from w2v.arrays import Doubles
 from w2v.corpus.corpus import Corpus
 from w2v.errors import UsageError, W2VError
 from w2v.files.paths import StrPath, check_suffix, local, shown
 from w2v.files.reading import to_bytes
 from w2v.files.tensors import Stored, load_tensors, save_tensors
 from w2v.models.learner import Learner
-from w2v.settings import RunSettings, flag
-from w2v.training.distributed.process_group import Team
+from w2v.options import flag
+from w2v.settings import RunSettings
 
 
 @dataclass(frozen=True)
@@ -29,27 +30,24 @@ class Place:
     earlier_predictions: int = 0
     finished: bool = False
 
-
-def _fingerprint(corpus: Corpus, team: Team) -> dict[str, int]:
-    """Sum up the ids and their order, alike however the ranks divide the text."""
-    tokens = checksum = 0
-    for length, plain, weighted in team.gather((len(corpus.ids), *corpus.ids.moments())):
-        checksum += weighted + tokens * plain
-        tokens += length
-    checksum += zlib.crc32(corpus.vocabulary.counts.data, zlib.crc32(to_bytes("\n".join(corpus.vocabulary.words))))
-    return {"tokens": tokens, "words": len(corpus.vocabulary), "checksum": checksum % 2**64}
+    def after(self, sums: Doubles) -> "Place":
+        """Add a worker pool's sums of the loss, the predictions and the words."""
+        loss, predictions, words = sums.tolist()
+        return replace(
+            self, loss=self.loss + loss, predictions=self.predictions + int(predictions), words=self.words + int(words)
+        )
 
 
 class Checkpoint:
     """A run's checkpoint file. `unfinished` has the settings of the run in it, if there is one to resume."""
 
-    def __init__(self, path: StrPath, team: Team) -> None:
+    def __init__(self, path: StrPath) -> None:
         if not local(path):
             raise UsageError(f"--checkpoint must be a file that the next run can find, not {shown(path, '-')}")
-        check_suffix(path, "safetensors", ".safetensors")
-        self.path, self._team = path, team
+        check_suffix(path, "safetensors", ".safetensors", ".w2v")
+        self.path = path
         self._earlier: Stored | None = None
-        self.unfinished = team.from_leader(self._read)
+        self.unfinished = self._read()
 
     def _read(self) -> dict[str, Any]:
         if not os.path.exists(local(self.path)):
@@ -80,10 +78,24 @@ class Checkpoint:
             "repeat that run to resume it, go on from it with --init, or delete the file to start afresh"
         )
 
+    def _text_parts(self, corpus: Corpus) -> list[tuple[int, int, int]]:
+        """Give the length and the sums of each part of the text, in order."""
+        return [(len(corpus.ids), *corpus.ids.checksum_parts())]
+
+    def _fingerprint(self, corpus: Corpus) -> dict[str, int]:
+        """Sum up the vocabulary, the ids and their order."""
+        tokens = checksum = 0
+        for length, sum_of_ids, sum_by_position in self._text_parts(corpus):
+            checksum += sum_by_position + tokens * sum_of_ids
+            tokens += length
+        words = zlib.crc32(to_bytes("\n".join(corpus.vocabulary.words)))
+        checksum += zlib.crc32(corpus.vocabulary.counts.data, words)
+        return {"tokens": tokens, "words": len(corpus.vocabulary), "checksum": checksum % 2**64}
+
     def restore(self, learner: Learner, settings: RunSettings) -> Place:
-        """Put an unfinished run's weights into the leader's model, and give every rank its place."""
-        self._settings, self._corpus = settings.essentials(), _fingerprint(learner.corpus, self._team)
-        return self._team.from_leader(lambda: self._restore(learner))
+        """Put an unfinished run's weights into the learner, and give its place."""
+        self._settings, self._corpus = settings.essentials(), self._fingerprint(learner.corpus)
+        return self._restore(learner)
 
     def _restore(self, learner: Learner) -> Place:
         stored, self._earlier = self._earlier, None
@@ -97,10 +109,8 @@ class Checkpoint:
         return Place(**stored.details["place"])
 
     def save(self, learner: Learner, place: Place, *, complete: bool = False) -> None:
-        """Write the file, on the leader. A complete checkpoint is replaced by the next run."""
-        if self._team.leads:
-            vocabulary = learner.corpus.vocabulary
-            details: dict[str, Any] = {"settings": self._settings, "corpus": self._corpus}
-            details |= {"place": asdict(place), "complete": complete}
-            tensors = learner.tensors | {"counts": vocabulary.counts}
-            save_tensors(self.path, Stored("checkpoint", vocabulary.words, tensors, details))
+        """Write the file. A complete checkpoint is replaced by the next run."""
+        vocabulary = learner.corpus.vocabulary
+        details = {"settings": self._settings, "corpus": self._corpus, "place": asdict(place), "complete": complete}
+        tensors = learner.tensors | {"counts": vocabulary.counts}
+        save_tensors(self.path, Stored("checkpoint", vocabulary.words, tensors, details))

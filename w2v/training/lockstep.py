@@ -5,7 +5,6 @@ Here the workers take one turn each, in order, so every one has changes in hand 
 see. The jobs, the copies and the merges are those of a real run.
 """
 
-import os
 from collections.abc import Iterator
 from time import perf_counter
 from typing import Self
@@ -13,16 +12,11 @@ from typing import Self
 import numpy as np
 
 from w2v.models.learner import Tally, Worker
-from w2v.training.worker_pool import Crew
+from w2v.training.worker_pool import WorkerPool
 
 
-def in_lockstep() -> bool:
-    """Tell whether the user has asked for lockstep."""
-    return os.environ.get("W2V_LOCKSTEP") == "1"
-
-
-class LockstepCrew(Crew):
-    """A crew with no threads: its workers take their turns while the caller waits for them."""
+class LockstepPool(WorkerPool):
+    """A pool with no threads: its workers take their turns while the caller waits for them."""
 
     def __enter__(self) -> Self:
         self._turns = [self._turns_of(worker) for worker in self._workers]

@@ -1,215 +1,162 @@
-"""`w2v train`: from text to saved vectors, by any model."""
+"""`w2v train`: from a corpus to a saved model, by any method."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import timedelta
-from typing import Any, Concatenate, ParamSpec
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from w2v.arrays import Floats, Longs
+from w2v.arrays import Longs
 from w2v.corpus._tokenizer import WordTable
 from w2v.corpus.corpus import Corpus, Scan
-from w2v.corpus.sources.files import Listing, share_of
-from w2v.corpus.vocabulary import Vocabulary, number, read_counts, select
+from w2v.corpus.sources.listing import Listing
+from w2v.corpus.vocabulary import Vocabulary, ids_of, read_counts, select
 from w2v.errors import UsageError, W2VError
-from w2v.files.paths import Paths, StrPath, as_list, check_suffix, shown
+from w2v.files.paths import StrPath, as_list, check_suffix, is_path, shown
 from w2v.files.writing import check_outputs, check_room
-from w2v.formats.saving import check_words, expected_bytes, files_of
-from w2v.models.learner import Learner
+from w2v.formats.saving import check_words, choose_format, expected_bytes, files_of
+from w2v.models.learner import Learner, require_matrices
 from w2v.models.sampling import fit_sample
-from w2v.models.word2vec import Word2Vec, require_matrices
-from w2v.progress import SILENT
-from w2v.settings import TrainSettings
+from w2v.registry import EXACT_SOFTMAX, MODELS
+from w2v.settings import EvaluateSettings, TrainSettings
 from w2v.training.checkpoint import Checkpoint
-from w2v.training.distributed.process_group import Team
+from w2v.training.export import export
 from w2v.training.loop import Loop
-from w2v.training.warm_start import EarlierModel, Pace
+from w2v.training.warm_start import Pace, WarmStart
 from w2v.vectors.kmeans import save_classes
-from w2v.vectors.vectors import Vectors
-
-P = ParamSpec("P")
+from w2v.vectors.model import Model
 
 
-def _check_outputs(settings: TrainSettings, corpus: Listing) -> None:
-    outputs: list[StrPath | None] = [settings.output]
-    if settings.classes:
-        check_suffix(settings.output, "lines of a word and its class")
-    elif settings.output:
-        outputs = files_of(settings.output, settings.format)
-    check_suffix(settings.save_vocab, "lines of a word and its count")
-    others = filter(None, [settings.read_vocab, settings.init, *as_list(settings.eval)])
-    check_outputs([*outputs, settings.save_vocab, settings.checkpoint], [*corpus.inputs, *others])
-
-
-def _length(matrix: Floats) -> float:
-    return math.sqrt(np.einsum("ij,ij->i", matrix, matrix).sum(dtype=np.float64))
-
-
-class Training:
-    """One run, on one rank. Making it checks all that can be checked before the corpus is read.
+class Run:
+    """One job. Making it checks all that can be checked before the corpus is read.
 
     A setting comes from the `options`, or else an unfinished checkpoint, or else the model of --init.
     """
 
-    def __init__(self, corpus: Paths, options: dict[str, Any], team: Team) -> None:
-        self._listing, self._team = Listing.of(corpus), team
+    def __init__(self, corpus: Listing, options: dict[str, Any]) -> None:
+        self._listing, self._pace = corpus, Pace()
         asked = TrainSettings(**options)
-        team.from_leader(lambda: _check_outputs(asked, self._listing))
-        self._checkpoint = Checkpoint(asked.checkpoint, team) if asked.checkpoint else None
-        self._earlier = EarlierModel.load(asked.init) if asked.init else None
-        self._pace = Pace()
-        stored = self._earlier.defaults(options) if self._earlier else {}
-        stored |= self._checkpoint.defaults_for(TrainSettings) if self._checkpoint else {}
-        settings = TrainSettings.of(stored, **options)
+        self._check_outputs(asked)
+        self._checkpoint = self._open_checkpoint(asked.checkpoint) if asked.checkpoint else None
+        self._start = None if asked.init is None else WarmStart.of(asked.init)
+        stored = self._start.defaults(options) if self._start else {}
         if self._checkpoint:
-            self._checkpoint.require_same(settings)
-        self._sample_is_chosen = "sample" in options | stored
-        self._settings = replace(
-            settings, threads=settings.threads or team.own_cores(), progress=settings.progress if team.leads else SILENT
-        )
-        if self._earlier:
-            self._check_fit(["</s>", *self._earlier.words])
-        require_matrices(1, 2, settings)
-        self._evaluation = None
-        if settings.eval and team.leads:
-            from w2v.evaluation.report import Evaluation
+            stored |= self._checkpoint.defaults_for(TrainSettings)
+        self._settings = TrainSettings.of(stored, **options)
+        self._sample_is_default = "sample" not in options | stored
+        if self._checkpoint:
+            self._checkpoint.require_same(self._settings)
+        self._check_fit(["</s>", *(self._start.words if self._start else [])])
+        self._scores = self._scorer()
 
-            self._evaluation = Evaluation.of(settings.eval)
+    def count(self) -> Vocabulary:
+        """Only build the vocabulary."""
+        if self._settings.checkpoint or self._settings.classes or self._settings.eval:
+            raise UsageError("without --output nothing is trained")
+        return self.read(spool=False).vocabulary
+
+    def train(self) -> Model:
+        corpus = self.read()
+        self._check_fit(corpus.vocabulary.words)
+        if self._sample_is_default:
+            self._settings = replace(self._settings, sample=fit_sample(corpus.vocabulary.counts, self._settings.sample))
+        entry = EXACT_SOFTMAX if self._settings.softmax else MODELS[self._settings.model]
+        if "descent" in entry.traits:
+            return self._descend(self._learner(entry.build, corpus))
+        model = self._model({"input": entry.build(corpus, self._settings)}, corpus)
+        self._save(model)
+        return model
+
+    def _check_outputs(self, settings: TrainSettings) -> None:
+        outputs = [settings.output] if settings.output else []
+        if settings.classes:
+            check_suffix(settings.output, "lines of a word and its class")
+        elif settings.output:
+            outputs = files_of(settings.output, settings.format)
+        check_suffix(settings.save_vocab, "lines of a word and its count")
+        others = [path for path in (settings.read_vocab, settings.init, *as_list(settings.eval)) if is_path(path)]
+        check_outputs([*outputs, settings.save_vocab, settings.checkpoint], [*self._listing.inputs, *others])
+
+    def _open_checkpoint(self, path: StrPath) -> Checkpoint:
+        return Checkpoint(path)
 
     def _check_fit(self, words: list[str]) -> None:
-        settings = self._settings
-        if settings.output and not settings.classes and self._team.leads:
-            check_words(words, settings.size, settings.output, settings.format)
-            check_room(settings.output, expected_bytes(words, settings.size, settings.output, settings.format))
+        """See that these words' vectors fit into memory, into the output's format and onto its disk."""
+        settings, output = self._settings, self._settings.output
+        require_matrices(1, len(words), settings)
+        if output and not settings.classes:
+            check_words(words, settings.size, output, settings.format)
+            matrices = 1
+            if choose_format(output, settings.format) == "w2v":
+                has_own_vectors = settings.vectors != "input" or settings.center
+                matrices += ("word2vec" in MODELS[settings.model].traits) + has_own_vectors
+            check_room(output, expected_bytes(words, matrices * settings.size, output, settings.format))
 
-    def _select(self, table: WordTable, name: str, least: int) -> Longs:
-        known = number(table, self._earlier.words) if self._earlier else None
-        return select(table, max(self._settings.min_count, least), self._settings.max_vocab, name, known)
+    def _scorer(self) -> Callable[[Learner], dict[str, Any]]:
+        """Read the sets of --eval, and give the function that scores a learner on them."""
+        if not self._settings.eval:
+            return lambda _learner: {}
+        from w2v.evaluation.evaluation import Evaluation
+
+        evaluation = Evaluation(EvaluateSettings(self._settings.eval))
+        return lambda learner: {"scores": evaluation.run([self._model(learner.export(), learner.corpus)]).totals()}
 
     def read(self, *, spool: bool = True) -> Corpus:
-        """Read this rank's share of the corpus, in the vocabulary that all ranks share."""
-        settings, team = self._settings, self._team
-        given = None
+        """Read the corpus and settle its vocabulary."""
+        settings, given = self._settings, None
         if settings.read_vocab:
             listed = read_counts(settings.read_vocab)
-            given = Vocabulary.of(listed, self._select(listed, shown(settings.read_vocab), 0))
-        scan = Scan(self._listing.name, settings)
-        scan.read(share_of(self._listing.files, settings.encoding, team.rank, team.size), spool=spool)
-        if given is None and team.size > 1:
-            table = team.merge_counts(scan.table)
-            given = team.from_leader(lambda: Vocabulary.of(table, self._select(table, scan.name, 1)))
-        corpus = scan.keeping(self._select(scan.table, scan.name, 1)) if given is None else scan.using(given)
-        corpus.announce(settings.progress)
-        if settings.save_vocab and team.leads:
+            given = Vocabulary.of(listed, self._select(listed, shown(settings.read_vocab), least=0))
+        corpus = self._scan(given, spool)
+        corpus.announce(settings.listener)
+        if settings.save_vocab:
             corpus.vocabulary.save(settings.save_vocab)
         return corpus
 
-    def _learner(self, corpus: Corpus) -> Learner:
-        settings = replace(self._settings, alpha=self._settings.rate * self._pace.rate)
-        if not settings.softmax and settings.model != "cw":
-            return Word2Vec(corpus, settings)
-        from w2v.models.batched import CollobertWeston, Softmax
+    def _scan(self, given: Vocabulary | None, spool: bool) -> Corpus:
+        scan = Scan(self._listing.name, self._settings).read(self._listing.sources, spool=spool)
+        return scan.with_vocabulary(given) if given else scan.with_words(self._select(scan.table, scan.name))
 
-        if settings.model == "cw":
-            return CollobertWeston(corpus, settings)
-        learner = Softmax(corpus, settings)
-        duration = timedelta(seconds=max(1, round(learner.expected_seconds())))
-        settings.progress.note(f"The exact softmax will take about {duration} (--max-vocab shortens it)")
+    def _select(self, table: WordTable, name: str, least: int = 1) -> Longs:
+        known = ids_of(table, self._start.words) if self._start else None
+        return select(table, max(self._settings.min_count, least), self._settings.max_vocab, name, also=known)
+
+    def _learner(self, build: Callable[[Corpus, TrainSettings], Learner], corpus: Corpus) -> Learner:
+        if not self._start:
+            return build(corpus, self._settings)
+        self._pace = self._start.pace(corpus.vocabulary, self._settings)
+        learner = build(corpus, replace(self._settings, alpha=self._settings.rate * self._pace.rate))
+        self._start.start(learner, self._pace)
+        self._start.tensors.clear()  # to free their memory
         return learner
 
-    def _vectors(self, corpus: Corpus, matrix: Floats) -> Vectors:
-        if self._settings.center:
-            matrix = matrix - matrix[1:].mean(axis=0, dtype=np.float64).astype(np.float32)
-        vectors = Vectors(corpus.vocabulary.words, matrix, shown(self._settings.output or "vectors", "-"))
-        if self._earlier:
-            vectors = vectors.subset(self._earlier.order(vectors.words))
-            np.divide(vectors.matrix, self._pace.scale, out=vectors.matrix)
-        return vectors
-
-    def _learnt(self, learner: Learner) -> Vectors:
-        choice, tensors = self._settings.vectors, learner.tensors
-        if choice in ("sum", "balanced"):
-            inputs, outputs = tensors["input"], tensors["output"]
-            matrix = outputs * (_length(inputs) / max(_length(outputs), 1e-9) if choice == "balanced" else 1)
-            matrix += inputs
-        else:
-            matrix = tensors[choice]
-        return self._vectors(learner.corpus, matrix[:, : self._settings.size])
-
-    def _scores(self, learner: Learner) -> dict[str, Any]:
-        if self._evaluation is None:
-            return {}
-        from w2v.evaluation.report import main_scores
-
-        return {"scores": main_scores(self._evaluation.run([self._learnt(learner)]))}
-
-    def _save(self, vectors: Vectors) -> None:
-        settings = self._settings
-        if settings.output and settings.classes:
-            save_classes(vectors.words, vectors.matrix, settings.classes, settings.output)
-        elif settings.output:
-            vectors.save(settings.output, settings.format)
-
-    def run(self) -> Vectors:
-        corpus = self.read()
-        require_matrices(1, len(corpus.vocabulary), self._settings)
-        self._check_fit(corpus.vocabulary.words)
-        if not self._sample_is_chosen:
-            self._settings = replace(self._settings, sample=fit_sample(corpus.vocabulary.counts, self._settings.sample))
-        settings, team = self._settings, self._team
-        if settings.model in ("lsa", "ppmi"):
-            from w2v.models.svd import count_vectors
-
-            self._save(vectors := self._vectors(corpus, count_vectors(corpus, settings)))
-            return vectors
-        if self._earlier:
-            self._pace = self._earlier.pace(corpus.vocabulary, settings)
-        learner = self._learner(corpus)
-        if self._earlier:
-            self._earlier.start(learner, self._pace)
-            self._earlier.tensors.clear()
-
-        def finish(predictions: int) -> Vectors:
+    def _descend(self, learner: Learner) -> Model:
+        def finish(predictions: int) -> Model:
             if not predictions:
                 raise W2VError(
-                    f"{corpus.name}: no two words were left in one line, so nothing was learnt; a line "
+                    f"{learner.corpus.name}: no two words were left in one line, so nothing was learnt; a line "
                     "should hold a sentence or more, and a tiny corpus needs --min-count 1"
                 )
-            vectors = self._learnt(learner)
-            team.from_leader(lambda: self._save(vectors))
-            return vectors
+            model = self._model(learner.export(), learner.corpus)
+            self._save(model)
+            return model
 
-        return Loop(learner, settings, team, self._checkpoint, lambda: self._scores(learner)).run(finish)
+        return self._loop(learner).run(finish)
 
+    def _loop(self, learner: Learner) -> Loop:
+        return Loop(learner, self._settings, self._checkpoint, lambda: self._scores(learner))
 
-def _team(settings: TrainSettings) -> Team:
-    if not settings.mpi:
-        return Team()
-    from w2v.training.distributed.exchange import Cluster
+    def _model(self, weights: dict[str, NDArray[Any]], corpus: Corpus) -> Model:
+        model = export(weights, corpus.vocabulary, self._settings)
+        if self._start:  # whose order and scale the vectors keep
+            model = model.subset(self._start.order(model.words))
+            np.divide(model.matrix, self._pace.scale, out=model.matrix)
+        return model
 
-    return cluster if (cluster := Cluster()).size > 1 else Team()
-
-
-def _with_options_of(
-    _: Callable[P, Any],
-) -> Callable[[Callable[..., Vectors]], Callable[Concatenate[Paths, P], Vectors]]:
-    """Tell type checkers that a function's keywords are a settings class's fields."""
-    return lambda function: function
-
-
-@_with_options_of(TrainSettings)
-def train(corpus: Paths, /, **options: Any) -> Vectors:
-    """Train vectors on files, folders or URLs. The options are TrainSettings' fields, such as `size=300`."""
-    with _team(TrainSettings(**options)) as team:
-        return Training(corpus, options, team).run()
-
-
-def count(corpus: Paths, /, **options: Any) -> Vocabulary:
-    """Build the vocabulary, and write it to `save_vocab`, without training."""
-    settings = TrainSettings(**options)
-    if settings.checkpoint or settings.classes or settings.eval:
-        raise UsageError("without --output nothing is trained")
-    with _team(settings) as team:
-        return Training(corpus, options, team).read(spool=False).vocabulary
+    def _save(self, model: Model) -> None:
+        settings = self._settings
+        if settings.output and settings.classes:
+            save_classes(model.words, model.matrix, settings.classes, settings.output)
+        elif settings.output:
+            model.save(settings.output, settings.format)

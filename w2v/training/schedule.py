@@ -1,23 +1,11 @@
 """The order in which the blocks of a corpus are trained."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from w2v.arrays import Floats, Longs
+from w2v.models.learner import Job
 
+LAST_RATE = 1e-4  # of the first, as in the C tool
 MAX_SHUFFLED = 1 << 16  # a longer corpus is shuffled in runs of blocks, which suits a disk too
-
-
-class Job(NamedTuple):
-    """Blocks for one thread to train: where each starts, and the share of all training left before it."""
-
-    starts: Longs
-    remaining: Floats
-    seed: int
-    words: int
-    number: int
-    n_jobs: int
 
 
 class Schedule:
@@ -42,7 +30,7 @@ class Schedule:
             self._shuffle(epoch)
         turns = np.arange(first, min(first + min(self._blocks_per_job, most), self.n_blocks))
         starts = (self._order[turns // self._run] * self._run + turns % self._run) * self._block
-        remaining = np.maximum(1 - (epoch + turns / self.n_blocks) / self.epochs, 1e-4)
+        remaining = np.maximum(1 - (epoch + turns / self.n_blocks) / self.epochs, LAST_RATE)
         words = int(np.minimum(self.length - starts, self._block).sum())
         number = first // self._blocks_per_job
         return Job(starts, remaining.astype(np.float32), self._epoch_seed, words, number, self.n_jobs)

@@ -1,4 +1,4 @@
-"""--init: going on from a checkpoint or from plain vectors."""
+"""--init: going on from a model, a checkpoint or from plain vectors."""
 
 import math
 from dataclasses import dataclass
@@ -10,13 +10,16 @@ from w2v.arrays import Floats, Longs, aligned_zeros, slabs
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.vocabulary import Vocabulary
 from w2v.errors import W2VError
-from w2v.files.paths import StrPath, shown
 from w2v.kernels import core
 from w2v.models.learner import Learner
-from w2v.models.sampling import keep_probabilities
-from w2v.settings import TrainSettings, flag
-from w2v.vectors.loading import load_with_model
+from w2v.models.sampling import NOISE_POWER, keep_probabilities
+from w2v.options import flag
+from w2v.registry import MODELS
+from w2v.settings import TrainSettings
+from w2v.vectors.loading import as_vectors
 
+# A tree is not among these, since it is built anew from the new counts.
+CARRIED_OVER = {"input", "output", "positions", "weights", "bias", "readout"}
 USUAL_LENGTH = 4.0  # of a common word's input vector, between skip-gram's and CBOW's
 WELL_SEEN = 5  # occurrences
 OCCURRENCES = 30  # of a new word, and
@@ -58,7 +61,7 @@ def _place_new_words(corpus: Corpus, matrix: Floats, old_rows: Longs) -> None:
 
 
 @dataclass
-class EarlierModel:
+class WarmStart:
     """The words of an earlier model, and those of its matrices and settings that still mean the same."""
 
     name: str
@@ -67,13 +70,17 @@ class EarlierModel:
     settings: dict[str, Any]
 
     @classmethod
-    def load(cls, path: StrPath) -> "EarlierModel":
-        vectors, stored = load_with_model(path)
-        tensors, settings = (stored.tensors, stored.details["settings"]) if stored else ({}, {})
-        if "model" not in settings:  # of an RNN, only the way that it splits text carries over
-            tensors, settings = {}, {name: settings[name] for name in settings.keys() & {"lowercase", "tokenize"}}
-        size = vectors.matrix.shape[1]
-        return cls(shown(path), vectors.words, tensors | {"input": vectors.matrix}, settings | {"size": size})
+    def of(cls, source: Any) -> "WarmStart":
+        """Take a model, vectors, or a file of either."""
+        vectors = as_vectors(source)
+        _, matrix, settings, tensors = vectors.contents()
+        if settings.get("model") in MODELS and "descent" in MODELS[settings["model"]].traits:
+            weights = {name: tensors[name] for name in tensors.keys() & CARRIED_OVER}
+            weights["input"] = weights["input"][:, : vectors.size]
+        else:
+            weights = {"input": matrix[:]}
+            settings = {name: settings[name] for name in settings.keys() & {"lowercase", "tokenize"}}
+        return cls(vectors.name, vectors.words, weights, {**settings, "size": vectors.size})
 
     @property
     def size(self) -> int:
@@ -115,14 +122,14 @@ class EarlierModel:
         outweighed = (len(self.words) / max(int((counts >= WELL_SEEN).sum()), 1)) ** 2
         caution = min(outweighed, MAX_CAUTION * max(_work(settings) / _work(TrainSettings(model=settings.model)), 1))
         squares = np.einsum("ij,ij->i", self.tensors["input"], self.tensors["input"], dtype=np.float64)
-        length = math.sqrt(np.average(squares, weights=counts**0.75 + 1e-9)) or USUAL_LENGTH
+        length = math.sqrt(np.average(squares, weights=counts**NOISE_POWER + 1e-9)) or USUAL_LENGTH
         scale = 2.0 ** round(math.log2(USUAL_LENGTH * caution**0.25 / length))  # so that undoing it is exact
         return Pace(scale, caution**-0.5)
 
     def start(self, learner: Learner, pace: Pace) -> None:
-        """Copy the weights into a new model. A tree is built anew from the new counts, so it starts at zero."""
+        """Copy the weights into a new model."""
         rows = self.rows_in(learner.corpus.vocabulary.words)
-        for name in self.tensors.keys() & learner.tensors.keys() - {"tree", "counts"}:
+        for name in self.tensors.keys() & learner.tensors.keys():
             old, new = self.tensors[name], learner.tensors[name]
             if name in ("input", "output"):
                 for part in slabs(*old.shape):

@@ -1,5 +1,6 @@
 """The threads of one process, as they work through an epoch's jobs."""
 
+import math
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,11 +9,11 @@ from typing import Self
 
 import numpy as np
 
-from w2v.models.learner import Tally, Worker
-from w2v.training.schedule import Job, Schedule
+from w2v.models.learner import Job, Tally, Worker
+from w2v.training.schedule import Schedule
 
 
-class Crew:
+class WorkerPool:
     """Threads that take jobs in order, as far as they are allowed. Places are fractions of the epoch.
 
     `check` sees each job's tally, and may raise. Leaving the block waits for the jobs that are allowed.
@@ -22,6 +23,7 @@ class Crew:
         self, workers: Sequence[Worker], schedule: Schedule, epoch: int, start: float, check: Callable[[Tally], None]
     ) -> None:
         self._workers, self._schedule, self._epoch, self._check = workers, schedule, epoch, check
+        # Counts of blocks: handed to threads, finished, that may be handed out, and that `reaches` waits for.
         self._taken = self._done = self._allowed = self._awaited = self._turn(start)
         self._limit, self._end = start, schedule.n_blocks
         self._error: BaseException | None = None
@@ -57,7 +59,7 @@ class Crew:
         """Allow no more jobs, and give a place that takes in those already begun."""
         with self._changed:
             self._allowed = self._taken
-            return min(self._taken / max(self._schedule.n_blocks, 1), self._limit)  # a short share has long blocks
+            return min(self._taken / max(self._schedule.n_blocks, 1), self._limit)  # which a long block may overshoot
 
     def reaches(self, place: float, seconds: float) -> bool:
         """Wait at most so long for that much of the epoch to be done, and tell whether it is."""
@@ -76,7 +78,7 @@ class Crew:
     def _next_job(self) -> Job:
         most = self._allowed - self._taken
         if self._allowed < self._schedule.n_blocks:  # jobs shrink, so that all threads arrive together
-            most = -(-most // (2 * len(self._workers)))
+            most = math.ceil(most / (2 * len(self._workers)))
         job = self._schedule.job(self._epoch, self._taken, most)
         self._taken += len(job.starts)
         return job

@@ -10,22 +10,22 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from w2v.arrays import Floats, Longs, aligned_zeros, inverse_norms
-from w2v.errors import UsageError
 from w2v.formats.file_rows import FileRows
 from w2v.kernels import core
 from w2v.runtime.machine import blas_threads, cores, parallel_map
 from w2v.settings import Method
 
-METHODS = (*get_args(Method), "nearest")
+METHODS = (*get_args(Method), "nearest")  # in the kernel's order
+NO_ROW = -1
 
 RUN = 256  # the kernel takes slabs in multiples of this
 SLAB_COSINES = 1 << 17  # so that a slab's cosines stay in a core's cache
-MAX_PROBES = 512
+MAX_PROBES = 512  # in a batch of queries, for the same reason
 THREADED_WORK = 1e8  # multiplications
 
 
 class Candidates(NamedTuple):
-    """The rows to search. `groups` maps a row to the one that stands for it in exclusions, or to -1."""
+    """The rows to search. `groups` maps a row to the one that stands for it in exclusions, or to NO_ROW."""
 
     matrix: Floats | FileRows
     inverse_norms: Floats | None  # found slab by slab, if not given
@@ -40,12 +40,6 @@ class _Queries(NamedTuple):
     excluded: Longs
 
 
-def check_method(method: str) -> None:
-    """Refuse a name that is not one of the analogy methods."""
-    if method not in get_args(Method):
-        raise UsageError(f"--method must be one of {', '.join(get_args(Method))}, not {method!r}")
-
-
 def _batches(terms: Longs, start: int, stop: int) -> Iterator[tuple[slice, Longs, Longs]]:
     """Halve the queries until each batch has few distinct probes."""
     distinct, inverse = np.unique(terms[start:stop], return_inverse=True)
@@ -58,9 +52,10 @@ def _batches(terms: Longs, start: int, stop: int) -> Iterator[tuple[slice, Longs
 
 def _scan(candidates: Candidates, rows: range, queries: _Queries, count: int) -> tuple[Floats, Longs]:
     scores = np.full((len(queries.terms), count), -np.inf, np.float32)
-    best = np.full(scores.shape, -1, np.int64)
+    best = np.full(scores.shape, NO_ROW, np.int64)
     n_probes, size = queries.probes.shape
-    step = min(max(1, SLAB_COSINES // max(n_probes, size // 2, 8) // RUN), len(rows) // RUN + 1) * RUN
+    cached_rows = SLAB_COSINES // max(n_probes, size // 2, 8)  # with few probes, the slab itself fills the cache
+    step = RUN * min(max(1, cached_rows // RUN), len(rows) // RUN + 1)
     cosines = aligned_zeros(n_probes, step)
     for start in range(rows.start, rows.stop, step):
         part = slice(start, min(start + step, rows.stop))
@@ -72,21 +67,32 @@ def _scan(candidates: Candidates, rows: range, queries: _Queries, count: int) ->
         else:
             np.matmul(queries.probes, slab.T, out=products)
             products *= scale
-        core.keep_best(queries.method, cosines, start, candidates.groups[part], *queries[2:], scores, best)
+        core.keep_best(
+            queries.method,
+            cosines,
+            start,
+            candidates.groups[part],
+            queries.terms,
+            queries.offsets,
+            queries.excluded,
+            scores,
+            best,
+        )
     return scores, best
 
 
 def search(
     candidates: Candidates, method: str, probes: Floats, terms: Longs, excluded: Longs, count: int
 ) -> tuple[Floats, Longs]:
-    """Give the scores and rows of each query's `count` best answers, best first; -1 where rows run out.
+    """Give the scores and rows of each query's `count` best answers, best first; NO_ROW where rows run out.
 
     A query is a row of `terms`: three rows a, b, c of the unit vectors `probes`, of which "nearest"
     uses the first. Ties go to the earlier row.
     """
     n_rows = len(candidates.matrix)
     count = max(1, min(count, n_rows))
-    threads = cores() if (len(probes) * probes.shape[1] + len(terms)) * n_rows > THREADED_WORK else 1
+    work = (probes.size + len(terms)) * n_rows
+    threads = cores() if work > THREADED_WORK else 1
     parts = [range(n_rows * i // threads, n_rows * (i + 1) // threads) for i in range(threads)]
     batches, lengths = [], []
     for batch, distinct, inverse in _batches(terms, 0, len(terms)):
@@ -105,8 +111,8 @@ def search(
             scores, best = map(np.hstack, zip(*parallel_map(scan, parts, threads), strict=True))
     order = np.lexsort((best, -scores))[:, :count]
     scores, best = np.take_along_axis(scores, order, 1), np.take_along_axis(best, order, 1)
-    scores[best < 0] = 0
-    if method == "direction":
+    scores[best == NO_ROW] = 0
+    if method == "direction":  # for which the kernel gives signed squares
         scores = np.sign(scores) * np.sqrt(np.abs(scores))
     scores /= np.maximum(np.concatenate(lengths), 1e-6)[:, None]
     return (scores if method == "mul" else np.clip(scores, -1, 1)), best
@@ -114,10 +120,9 @@ def search(
 
 def _geometry(method: str, probes: Floats, terms: Longs) -> tuple[Floats, Floats]:
     """Give c . (b - a), and the length by which the kernel's score is divided to make a cosine."""
-    a, b, c = terms.T
-    gram = probes @ probes.T if method in ("add", "direction") else None
-    if gram is None:
-        return np.zeros(len(a), np.float32), np.ones(len(a), np.float32)
+    if method not in ("add", "direction"):
+        return np.zeros(len(terms), np.float32), np.ones(len(terms), np.float32)
+    (a, b, c), gram = terms.T, probes @ probes.T
     offsets = gram[c, b] - gram[c, a]
     squares = gram[a, a] + gram[b, b] - 2 * gram[a, b]
     if method == "add":

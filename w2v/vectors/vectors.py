@@ -1,23 +1,26 @@
 """Words with their vectors, and the questions that they answer."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from numbers import Real
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from w2v.arrays import Floats, Longs, inverse_norms, unit
 from w2v.errors import UnknownWordError, UsageError, warn
 from w2v.files.paths import StrPath
+from w2v.formats.contents import Contents
 from w2v.formats.file_rows import FileRows
-from w2v.settings import Format, Method
-from w2v.vectors.lookup import Speller
-from w2v.vectors.search import Candidates, check_method, search
+from w2v.settings import Method, QuerySettings
+from w2v.vectors.lookup import Lookup
+from w2v.vectors.search import NO_ROW, Candidates, search
 
 END_OF_LINE = "</s>"
-FEW_LOOKUPS = 8  # which search the words, in less time than it takes to index them
+
+Term = str | NDArray[Any] | Sequence[float]  # a word or a vector
+Terms = Term | Iterable[Term]
 
 
 class Neighbor(NamedTuple):
@@ -27,13 +30,28 @@ class Neighbor(NamedTuple):
     score: float
 
 
+class Query(NamedTuple):
+    """The vectors of a query's terms, and the rows that they came from, which are never answers."""
+
+    vectors: Floats
+    rows: list[int]  # NO_ROW for a term that was a vector
+
+
+def _as_list(terms: Any) -> list[Term]:
+    listed = [terms] if isinstance(terms, str) else list(terms)
+    is_one_vector = bool(listed) and isinstance(listed[0], Real)
+    return [np.array(listed)] if is_one_vector else listed
+
+
 class Vectors:
     """`matrix[i]` is the float32 vector of `words[i]`. Commoner words come first.
 
     Queries cache the rows' lengths, so to change the matrix make new Vectors.
     """
 
-    def __init__(self, words: Sequence[str], matrix: ArrayLike | FileRows, name: str = "vectors") -> None:
+    lowercase = False  # whether the corpus was turned to lower case, as queries then are
+
+    def __init__(self, words: Iterable[str], matrix: ArrayLike | FileRows, name: str = "vectors") -> None:
         self.words, self.name = list(words), name
         rows = matrix if isinstance(matrix, FileRows) else np.asarray(matrix, np.float32)
         if len(rows.shape) != 2 or len(rows) != len(self.words) or 0 in rows.shape:
@@ -41,14 +59,18 @@ class Vectors:
         if isinstance(rows, np.ndarray) and rows.strides[1] != rows.itemsize:
             rows = np.ascontiguousarray(rows)
         self._rows: Floats | FileRows = rows
-        self._lookups = 0
 
     @property
     def matrix(self) -> Floats:
         """The vectors, a row for each word."""
-        return self.hold()
+        return self.load_rows()
 
-    def hold(self) -> Floats:
+    @property
+    def size(self) -> int:
+        """The numbers in a vector."""
+        return self._rows.shape[1]
+
+    def load_rows(self) -> Floats:
         """Bring the rows into memory, if they are still in their file."""
         if isinstance(self._rows, FileRows):
             self._rows = self._rows.in_memory()
@@ -58,103 +80,127 @@ class Vectors:
     def __len__(self) -> int:
         return len(self.words)
 
-    def __contains__(self, word: str) -> bool:
-        return self.find(word) is not None
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
 
-    def __getitem__(self, word: str) -> Floats:
-        return self.matrix[self.row(word)]
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self.lookup.exact(word) is not None
+
+    def __getitem__(self, words: str | Iterable[str]) -> Floats:
+        """Give a word's vector, or a matrix with a row for each of several words."""
+        if isinstance(words, str) or not isinstance(words, Iterable):
+            return self.matrix[self.row(words)]
+        return self.matrix[list(map(self.row, words))]
 
     def __repr__(self) -> str:
-        return f"<Vectors {self.name!r}: {len(self):,} words of size {self._rows.shape[1]}>"
+        return f"<{type(self).__name__} {self.name!r}: {len(self):,} words of size {self.size}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Vectors, (self.words, self.matrix, self.name)
 
     @cached_property
-    def index(self) -> dict[str, int]:
-        """The row of each word, exactly as it is spelt."""
-        return dict(zip(reversed(self.words), reversed(range(len(self))), strict=True))
-
-    @cached_property
-    def _speller(self) -> Speller:
-        return Speller(self.words)
+    def lookup(self) -> Lookup:
+        return Lookup(self.words, lowercase=self.lowercase)
 
     @cached_property
     def candidates(self) -> Candidates:
         """The rows that may be answers: all but `</s>`."""
         groups = np.arange(len(self))
-        if (row := self.find(END_OF_LINE)) is not None:
-            groups[row] = -1
+        if (row := self.lookup.exact(END_OF_LINE)) is not None:
+            groups[row] = NO_ROW
         return Candidates(self._rows, None if isinstance(self._rows, FileRows) else inverse_norms(self._rows), groups)
 
-    def find(self, word: str) -> int | None:
-        """Give the row of a word, exactly as it is spelt."""
-        self._lookups += 1
-        if self._lookups > FEW_LOOKUPS:
-            return self.index.get(word)
-        with suppress(ValueError):
-            return self.words.index(word)
-        return None
-
-    def closest_row(self, word: str) -> int | None:
-        """Find a word, or else its commonest variant in case or normal form."""
-        row = self.find(word)
-        return self._speller.variant(word) if row is None else row
-
     def row(self, word: str) -> int:
-        """Do as `closest_row`, with a warning for a variant and an error for an unknown word."""
-        if (row := self.closest_row(word)) is None:
-            raise UnknownWordError(word, self._speller.suggestions(word))
-        if self.words[row] != word:
-            warn(f"using {self.words[row]!r} for {word!r}")
+        """Find a word, or else, with a warning, its commonest variant in case or Unicode form."""
+        if not isinstance(word, str):
+            raise UsageError(f"a word is a string, not {word!r:.40}")
+        if (row := self.lookup.exact(word)) is not None:
+            return row
+        if (row := self.lookup.folded.get(word)) is None:
+            raise UnknownWordError(word, self.lookup.suggestions(word))
+        warn(f"using {self.words[row]!r} for {word!r}")
         return row
 
-    def similarity(self, first: str, second: str) -> float:
-        """Give the cosine of two words."""
-        a, b = unit(self._rows[[self.row(first), self.row(second)]])
-        return float(np.clip(a @ b, -1, 1))
+    def _given_vector(self, term: Any) -> Floats:
+        vector = np.asarray(term)
+        if vector.shape != (self.size,) or vector.dtype.kind not in "fiu" or not np.isfinite(vector).all():
+            raise UsageError(f"a query takes words, or vectors of {self.size} finite numbers, not {term!r:.60}")
+        return vector
 
-    def nearest(self, words: str | Sequence[str], n: int = 10) -> list[Neighbor]:
-        """Give the words nearest to a word, or to the sum of several words' unit vectors."""
-        return self.nearest_rows([[self.row(word) for word in ([words] if isinstance(words, str) else words)]], n)[0]
+    def query(self, terms: Sequence[Term]) -> Query:
+        """Turn words and vectors into a query."""
+        rows = [self.row(term) if isinstance(term, str) else NO_ROW for term in terms]
+        vectors = self._rows[[max(row, 0) for row in rows]]
+        for place, term in enumerate(terms):
+            if not isinstance(term, str):
+                vectors[place] = self._given_vector(term)
+        return Query(vectors, rows)
 
-    def analogy(self, a: str, b: str, c: str, n: int = 10, method: Method = "add") -> list[Neighbor]:
+    def similarity(self, first: Term, second: Term) -> float:
+        """Give the cosine of two words or vectors."""
+        return cosine(self.query([first, second]))
+
+    def nearest(self, words: Terms, n: int = QuerySettings.n, *, minus: Terms = ()) -> list[Neighbor]:
+        """Give the words nearest to a word or a vector, or to the sum of several unit vectors less those of `minus`."""
+        added = _as_list(words)
+        query = self.query(added + _as_list(minus))
+        query.vectors[len(added) :] *= -1
+        return self.nearest_each([query], n)[0]
+
+    def analogy(
+        self, a: Term, b: Term, c: Term, n: int = QuerySettings.n, method: Method = QuerySettings.method
+    ) -> list[Neighbor]:
         """Answer "a is to b as c is to what?". The three words are never answers."""
-        return self.analogy_rows([[self.row(a), self.row(b), self.row(c)]], n, method)[0]
+        return self.analogy_each([self.query([a, b, c])], n, method)[0]
 
-    def nearest_rows(self, queries: Sequence[Sequence[int]], n: int) -> list[list[Neighbor]]:
-        """Answer many `nearest` queries, each given as rows, in one pass over the matrix."""
-        if not all(queries):
+    def nearest_each(self, queries: Sequence[Query], n: int) -> list[list[Neighbor]]:
+        """Answer many `nearest` queries in one pass over the matrix."""
+        QuerySettings(n=n)
+        lengths = [len(query.rows) for query in queries]
+        if not all(lengths):
             raise UsageError("a query needs a word")
-        excluded = np.full((len(queries), max(map(len, queries))), -1)
-        for query, rows in enumerate(queries):
-            excluded[query, : len(rows)] = rows
-        starts = np.cumsum([0, *map(len, queries[:-1])])
-        probes = unit(np.add.reduceat(unit(self._rows[excluded[excluded >= 0]]), starts))
+        excluded = np.full((len(queries), max(lengths)), NO_ROW)
+        for own, query in zip(excluded, queries, strict=True):
+            own[: len(query.rows)] = query.rows
+        units = unit(np.concatenate([query.vectors for query in queries]))
+        sums = np.add.reduceat(units, np.cumsum([0, *lengths[:-1]]))
         terms = np.repeat(np.arange(len(queries)), 3).reshape(-1, 3)
-        return self._answers("nearest", probes, terms, excluded, n)
+        return self._neighbors(*search(self.candidates, "nearest", unit(sums), terms, excluded, n))
 
-    def analogy_rows(self, queries: Sequence[Sequence[int]], n: int, method: Method) -> list[list[Neighbor]]:
-        """Answer many `analogy` queries, each given as three rows, in one pass over the matrix."""
-        check_method(method)
-        rows = np.array(queries, np.int64)
-        distinct, terms = np.unique(rows, return_inverse=True)
-        return self._answers(method, unit(self._rows[distinct]), terms.reshape(-1, 3), rows, n)
+    def analogy_each(self, queries: Sequence[Query], n: int, method: Method) -> list[list[Neighbor]]:
+        """Answer many `analogy` queries in one pass over the matrix, in which equal vectors count once."""
+        QuerySettings(n=n, method=method)
+        numbers: dict[bytes, int] = {}
+        terms = [[numbers.setdefault(vector.tobytes(), len(numbers)) for vector in query.vectors] for query in queries]
+        probes = unit(np.frombuffer(b"".join(numbers), np.float32).reshape(-1, self.size))
+        excluded = np.array([query.rows for query in queries])
+        return self._neighbors(*search(self.candidates, method, probes, np.array(terms), excluded, n))
 
-    def _answers(self, method: str, probes: Floats, terms: Longs, excluded: Longs, n: int) -> list[list[Neighbor]]:
-        if n < 1:
-            raise UsageError(f"the number of answers must be at least 1, not {n}")
-        scores, rows = search(self.candidates, method, probes, terms, excluded, n)
-        words = self.words
+    def _neighbors(self, scores: Floats, rows: Longs) -> list[list[Neighbor]]:
         return [
-            [Neighbor(words[row], score) for row, score in zip(*answers, strict=True) if row >= 0]
+            [Neighbor(self.words[row], score) for row, score in zip(*answers, strict=True) if row != NO_ROW]
             for answers in zip(rows.tolist(), scores.tolist(), strict=True)
         ]
 
-    def subset(self, rows: slice | Longs) -> "Vectors":
-        """Give the vectors of some rows."""
-        words = self.words[rows] if isinstance(rows, slice) else [self.words[row] for row in rows.tolist()]
-        return Vectors(words, self.matrix[rows], self.name)
+    def _words_at(self, rows: slice | Longs) -> list[str]:
+        return self.words[rows] if isinstance(rows, slice) else [self.words[row] for row in rows.tolist()]
 
-    def save(self, path: StrPath, format: Format | None = None) -> None:
+    def subset(self, rows: slice | Longs, matrix: Floats | None = None) -> Self:
+        """Keep some rows. `matrix`, if given, takes the place of their vectors."""
+        return type(self)(self._words_at(rows), self.matrix[rows] if matrix is None else matrix, self.name)
+
+    def contents(self) -> Contents:
+        """Give all that a file could store."""
+        return Contents(self.words, self.matrix)
+
+    def save(self, path: StrPath, format: str | None = None) -> None:
         """Write the vectors, by default in the format that the name suggests."""
         from w2v.formats.saving import save
 
-        save(self.words, self.matrix, path, format)
+        save(self.contents(), path, format)
+
+
+def cosine(query: Query) -> float:
+    """Give the cosine of a query's two terms."""
+    first, second = unit(query.vectors)
+    return float(np.clip(first @ second, -1, 1))

@@ -191,7 +191,7 @@ def test_the_right_columns(content, options):
 
 
 def test_two_pairs_of_words_need_a_choice():
-    with pytest.raises(W2VError, match=r"--columns A,B,SCORE.*3 \('g1'\)"):
+    with pytest.raises(W2VError, match=r"`columns` A,B,SCORE.*3 \('g1'\)"):
         read("e1,e2,g1,g2,score\ndog,cat,Hund,Katze,9\nhand,arm,Hand,Arm,8\n")
 
 

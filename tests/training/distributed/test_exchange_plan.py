@@ -1,14 +1,13 @@
 """The arithmetic of an exchange between ranks, without MPI."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from w2v.kernels import core
-from w2v.training.distributed.exchange_plan import LONGEST_ROUND, Curvature, Drift
+from w2v.training.distributed.curvature import Curvature
+from w2v.training.distributed.exchange_plan import LONGEST_ROUND, ExchangePlan
 
 
 def packed(values):
@@ -44,9 +43,9 @@ def test_an_agreed_change_replaces_the_sent_one_and_later_training_stays(variant
 
 
 def test_summed_changes_add_where_flat_and_average_where_steep(variant):
-    learner = SimpleNamespace(curvature=lambda _sample: (np.diag(np.float32([0, 1e3, 0])), {"input": 1.0}))
+    root = np.diag(np.float32([0, 1e3, 0]))
     sums, excess = np.full((2, 2, 3), 8, np.float32)
-    Curvature(learner, 4).scale("input", sums, np.float32([1, 0]), excess)
+    Curvature(lambda _count: (root, {"input": 1.0}), 4).scale("input", sums, np.float32([1, 0]), excess)
     assert sums - excess == pytest.approx(np.array([[8, 2, 8], [8, 8, 8]]), abs=1e-3)
 
 
@@ -55,40 +54,40 @@ def test_the_steepest_axis_of_a_wide_model_is_found():
     axis, across = np.linalg.qr(random.standard_normal((3000, 2), np.float32))[0].T
     root = 100 * axis + 1e-3 * random.standard_normal((50, 3000), np.float32)
     sums = np.array([axis + across])
-    Curvature(SimpleNamespace(curvature=lambda _sample: (root, {"input": 1.0})), 8).scale(
+    Curvature(lambda _sample: (root, {"input": 1.0}), 8).scale(
         "input", sums, np.float32([1]), excess := np.empty_like(sums)
     )
     np.testing.assert_allclose((sums - excess)[0], axis / 8 + across, atol=1e-3)
 
 
-def drift_of(loads, shares, epochs):
-    return Drift(SimpleNamespace(loads={"input": loads}, block=2048), shares, epochs, 0)
+def plan_of(loads, shares, epochs):
+    return ExchangePlan({"input": loads}, 2048, shares, epochs, 0)
 
 
 def test_common_rows_are_traded_often_and_no_load_is_lost():
     loads = 1e-3 / np.arange(1, 2001)
-    drift, (trades, collected) = drift_of(loads, [2 * 10**6] * 3, 1), np.zeros((2, len(loads)))
-    *ends, last = drift.rounds(0, 0)
+    plan, (trades, collected) = plan_of(loads, [2 * 10**6] * 3, 1), np.zeros((2, len(loads)))
+    *ends, last = plan.rounds(0, 0)
     for end in ends:
-        drift.advance(end)
-        for rows in drift.due("input"):
+        plan.advance(end)
+        for rows in plan.due("input"):
             trades[rows] += 1
-            collected[rows] += drift.collect("input", rows)
+            collected[rows] += plan.collect("input", rows)
     assert (np.diff(trades) <= 0).all() and trades[0] > len(ends) / 2 and trades[-1] == 0
-    drift.advance(last)
-    collected += drift.collect("input", np.arange(len(loads)))
+    plan.advance(last)
+    collected += plan.collect("input", np.arange(len(loads)))
     np.testing.assert_allclose(collected, loads * 2e6 / 2, rtol=1e-3)  # the rate falls evenly to 0
 
 
 def test_a_rank_with_no_text_does_not_dilute_the_others():
-    assert drift_of(np.ones(1), [0, 500, 0, 500], 1).ranks == 2
-    assert 1 < drift_of(np.ones(1), [10**6, 10], 1).ranks < 1.001
+    assert plan_of(np.ones(1), [0, 500, 0, 500], 1).ranks == 2
+    assert 1 < plan_of(np.ones(1), [10**6, 10], 1).ranks < 1.001
 
 
 @given(st.integers(0, 10**11), st.integers(2, 64), st.integers(1, 20), st.floats(0, 0.99))
 def test_rounds_end_with_each_epoch_and_stay_few(tokens, ranks, epochs, start):
-    drift = drift_of(np.ones(1), [tokens] * ranks, epochs)
-    plans = [drift.rounds(epoch, 0 if epoch else start) for epoch in range(epochs)]
+    plan = plan_of(np.ones(1), [tokens] * ranks, epochs)
+    plans = [plan.rounds(epoch, 0 if epoch else start) for epoch in range(epochs)]
     assert plans[0][0] > start and all(ends[-1] == 1 and (np.diff(ends) > 0).all() for ends in plans)
     assert sum(map(len, plans)) < 200 * ranks**0.5 + epochs * tokens / LONGEST_ROUND
     assert all(np.diff(ends).max(initial=0) * tokens < 1.3 * LONGEST_ROUND for ends in plans)

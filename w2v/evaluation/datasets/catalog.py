@@ -94,7 +94,9 @@ def _download(entry: Published) -> Path:
         try:
             content = _content(HOST + quote(entry.source + file))
         except W2VError as error:
-            raise W2VError(f"{error}; with no network, set W2V_DATA to a folder that holds {entry.path}") from None
+            raise W2VError(
+                f"{error.message}; with no network, set W2V_DATA to a folder that holds {entry.path}"
+            ) from None
         if hashlib.sha256(content).hexdigest() != files[file][0]:
             raise W2VError(f"{entry.name}: the download does not have the pinned SHA-256, so it was discarded")
         with blaming(target, "write"):

@@ -6,12 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from w2v.corpus.sources.files import Listing
-from w2v.errors import W2VError, warn
+from w2v.corpus.sources.listing import Listing
+from w2v.errors import UsageError, W2VError, missing_extra, warn
 from w2v.files.conllu import Token, is_conllu, read_sentences
 from w2v.files.paths import StrPath, check_suffix, shown
 from w2v.files.reading import read_lines, to_bytes
 from w2v.files.writing import check_outputs, write_output
+from w2v.settings import QuestionsSettings
 
 WORDS = 100  # the most frequent, for each pairing
 QUESTIONS = 1000  # for each pairing, half in each order
@@ -82,12 +83,14 @@ def _count_forms(tokens: Iterable[Tagged]) -> Counter[Tagged]:
 
 def _lemma(word: str, tag: str, given: str) -> str | None:
     """Give the base form: the corpus's, or the dictionary's if that inflects back to the word."""
-    from lemminflect import getAllInflections, getAllLemmas
-
-    if len(tag) == 2:
+    if tag in _PARTS_OF_SPEECH:  # a base form's
         return word if given in ("", word) else None
     if given:
         return given
+    try:
+        from lemminflect import getAllInflections, getAllLemmas
+    except ImportError:
+        raise missing_extra("tagged text without lemmas", "questions") from None
     part = _PARTS_OF_SPEECH[tag[:2]]
     lemmas = getAllLemmas(word, part).get(part, ())
     return next((lemma for lemma in lemmas if word in getAllInflections(lemma, part).get(tag, ())), None)
@@ -97,7 +100,7 @@ def inflected_pairs(counts: Counter[Tagged]) -> dict[tuple[str, str], list[tuple
     """For each pairing, give the commonest words whose two forms both occur and differ."""
     forms: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for (word, tag, given), count in counts.items():
-        if (lemma := _lemma(word, tag, given)) and (word != lemma or len(tag) == 2):
+        if (lemma := _lemma(word, tag, given)) and (word != lemma or tag in _PARTS_OF_SPEECH):
             forms[tag][lemma][word] += count
     pairs = {}
     for first, second in PAIRINGS:
@@ -124,18 +127,21 @@ def _questions(pairs: list[tuple[str, str]], generator: random.Random) -> list[s
     return [line for a, b, c, d in islice(matches, QUESTIONS // 2) for line in (f"{a} {b} {c} {d}", f"{b} {a} {d} {c}")]
 
 
-def write_questions(tagged: Listing, output: StrPath, *, seed: int = 1, encoding: str | None = None) -> dict[str, int]:
-    """Write the set in Google's layout, and give the number of questions in each section."""
-    check_suffix(output, "lines of four words")
-    check_outputs([output], tagged.inputs)
-    counts = _count_forms(chain.from_iterable(_read_tagged(path, encoding) for path in tagged.files))
-    generator = random.Random(seed)
+def build_questions(tagged: Listing, settings: QuestionsSettings) -> dict[str, list[str]]:
+    """Give each section's questions, and write them in Google's layout if there is an output."""
+    if not tagged.files:
+        raise UsageError("questions are made from files of tagged text")
+    check_suffix(settings.output, "lines of four words")
+    check_outputs([settings.output], tagged.inputs)
+    counts = _count_forms(chain.from_iterable(_read_tagged(path, settings.encoding) for path in tagged.files))
+    generator = random.Random(settings.seed)
     sections = {"_".join(tags): _questions(pairs, generator) for tags, pairs in inflected_pairs(counts).items()}
     if not any(sections.values()):
         raise W2VError(f"{tagged.name}: no two words occur in two forms with Penn tags such as JJ, NNS and VBD")
     if short := [f"{name} ({len(lines)})" for name, lines in sections.items() if len(lines) < QUESTIONS]:
         warn(f"too few inflected words for {QUESTIONS:,} questions in {', '.join(short)}")
-    with write_output(output) as stream:
-        for name, lines in sections.items():
-            stream.write(to_bytes("\n".join([f": {name}", *lines, ""])) if lines else b"")
-    return {name: len(lines) for name, lines in sections.items()}
+    if settings.output:
+        with write_output(settings.output) as stream:
+            for name, lines in sections.items():
+                stream.write(to_bytes("\n".join([f": {name}", *lines, ""])) if lines else b"")
+    return sections

@@ -3,17 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from w2v.arrays import Flags
 from w2v.evaluation.lexicon import Lexicon
+from w2v.evaluation.prototypes import Prototypes
 from w2v.evaluation.statistics import Estimate
 from w2v.settings import Method
-
-if TYPE_CHECKING:
-    from w2v.evaluation.prototypes import Prototypes
 
 ALL = "all"
 
@@ -24,7 +22,7 @@ class Rules:
 
     method: Method = "add"
     unknown_is_wrong: bool = False
-    prototypes: "Prototypes | None" = None
+    prototypes: Prototypes | None = None
 
 
 class Measure(NamedTuple):

@@ -1,18 +1,16 @@
 """Truncated back-propagation through time, on many streams at once."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from w2v.arrays import Flags, Floats, Ids, aligned_zeros
+from w2v.corpus.corpus import Corpus
 from w2v.kernels import core
-from w2v.models.learner import Tally, Worker
-from w2v.models.rnn.network import blas_products
-from w2v.training.schedule import Job
-
-if TYPE_CHECKING:
-    from w2v.models.rnn.learning import RnnLearner
+from w2v.models.learner import Job, Tally, Worker
+from w2v.models.rnn.network import Network, blas_products
+from w2v.settings import RnnSettings
 
 WARM_UP = 8  # tokens read before a block, to recover the state there
 # The rate of each kind of weight, as a multiple of --alpha. The dense ones use Adam, the others Adagrad.
@@ -21,10 +19,28 @@ DECAY = 0.02  # of the dense weights, for each unit of their rate
 WIDE = 320  # hidden units, beyond which the dense rate falls, since a step's effect grows with the width
 
 
+class SharedState(Protocol):
+    """What the workers share. RnnLearner has it, and describes it."""
+
+    corpus: Corpus
+    settings: RnnSettings
+    network: Network
+    block: int
+    blocks_per_job: int
+    moments: dict[str, Floats]
+    energy: dict[str, Floats]
+    dense_shares: dict[str, float]
+    input_shares: Floats
+
+    def rate_at(self, remaining: float) -> float: ...
+
+    def update_average(self, job: Job) -> None: ...
+
+
 class RnnWorker(Worker):
     """Runs a job's blocks side by side, as streams."""
 
-    def __init__(self, model: "RnnLearner") -> None:
+    def __init__(self, model: SharedState) -> None:
         self._model, self._network = model, model.network
         self._layer = self._network.class_layer(model.energy["output"])
         settings, width = model.settings, self._network.width
@@ -52,7 +68,8 @@ class RnnWorker(Worker):
         model, bptt = self._model, self._model.settings.bptt
         table, lengths = self._read(job.starts.tolist())
         random = np.random.default_rng([job.seed, job.number])
-        state = self._forward(table[:WARM_UP], np.zeros((len(lengths), self._network.width), np.float32), 1)[-1].copy()
+        cleared = np.zeros((len(lengths), self._network.width), np.float32)
+        state = self._forward(table[:WARM_UP], cleared, mask=1)[-1].copy()
         for step in range(0, int(lengths.max()), bptt):
             words = table[WARM_UP + step : WARM_UP + step + bptt + 1]
             real = (np.arange(step, step + bptt)[:, None] < lengths).ravel()
@@ -114,7 +131,6 @@ class RnnWorker(Worker):
             core.activate_back(errors[step], later, states[step + 1], links[step], network.gain, carried[step])
             if step:
                 np.matmul(carried[step], network.weights["recurrent"], out=later)
-        np.matmul(
-            carried.reshape(words.size, -1).T, states[:-1].reshape(words.size, -1), out=self.gradients["recurrent"]
-        )
+        earlier_states = states[:-1].reshape(words.size, -1)
+        np.matmul(carried.reshape(words.size, -1).T, earlier_states, out=self.gradients["recurrent"])
         self.gradients["recurrent"][network.hidden :] = 0

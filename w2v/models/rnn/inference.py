@@ -9,15 +9,18 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from w2v.arrays import Doubles, aligned_zeros
+from w2v.corpus.corpus import Scan
+from w2v.corpus.id_stream import IdStream
+from w2v.corpus.sources.listing import Listing
+from w2v.corpus.sources.source import Source
 from w2v.corpus.text_reader import TextReader
-from w2v.errors import UnknownWordError, UsageError
-from w2v.files.paths import StrPath, shown
-from w2v.files.reading import decode, read_blocks, split_lines, to_text
+from w2v.corpus.vocabulary import ids_of
+from w2v.errors import UnknownWordError, W2VError
+from w2v.files.reading import split_lines, to_text
 from w2v.models.rnn.network import UNKNOWN, Network, blas_products
-from w2v.models.rnn.scoring import stream_logs, token_logs
+from w2v.models.rnn.scoring import BLOCK, stream_logs, token_logs
 from w2v.runtime.machine import parallel_map
-from w2v.settings import UNKNOWN_PENALTY, TextSettings
-from w2v.training.rnn import drops_markers, read_known
+from w2v.settings import GenerateSettings, InferenceSettings, TextSettings
 
 _WORD = re.compile(r"[^ \t]+")
 
@@ -40,6 +43,23 @@ class ScoredLine(NamedTuple):
     unknown: int
 
 
+def drops_markers(words: list[str]) -> bool:
+    """Tell whether a model takes <s> and </s> for a line's bounds. One that has learnt <s> as a word needs it."""
+    return "<s>" not in words
+
+
+def read_known(text: Listing, words: list[str], settings: TextSettings) -> tuple[IdStream, int]:
+    """Read a text in a model's ids, and count the tokens that became <unk>."""
+    scan = Scan(text.name, settings, unknown=UNKNOWN, drop_markers=drops_markers(words))
+    scan.read(text.sources)
+    tokens = int(scan.table.counts[1:].sum())
+    if not tokens:
+        raise W2VError(f"{text.name}: the text holds no words")
+    known = ids_of(scan.table, words)
+    unknown = tokens - int(scan.table.counts[known[1:]].sum())
+    return scan.with_words(known).ids, unknown
+
+
 def _as_trained(network: Network, settings: TextSettings) -> TextSettings:
     return replace(settings, lowercase=network.settings["lowercase"], tokenize=network.settings["tokenize"])
 
@@ -48,10 +68,12 @@ def _reader(network: Network, settings: TextSettings) -> TextReader:
     return TextReader(_as_trained(network, settings), drop_markers=drops_markers(network.words))
 
 
-def perplexity(network: Network, path: StrPath, settings: TextSettings) -> Perplexity:
+def perplexity(network: Network, text: Listing, settings: InferenceSettings) -> Perplexity:
     """Measure a text, read as the model's own corpus was."""
-    ids, unknown = read_known(path, network.words, _as_trained(network, settings))
-    scored = stream_logs(network, ids.blocks(1 << 16), settings.thread_count)
+    if settings.carry_state is not None:
+        network = replace(network, settings=network.settings | {"carry_state": settings.carry_state})
+    ids, unknown = read_known(text, network.words, _as_trained(network, settings))
+    scored = stream_logs(network, ids.blocks(BLOCK), settings.thread_count)
     total = sum(float(logs.sum(dtype=np.float64)) for _, logs in scored) / math.log(10)
     return Perplexity(perplexity=10 ** (-total / len(ids)), log10_probability=total, tokens=len(ids), unknown=unknown)
 
@@ -61,37 +83,32 @@ def _tokens(reader: TextReader, lines: Iterable[str], name: str) -> list[list[st
     return list(map(_WORD.findall, text.split("\n")))
 
 
-def score_lines(
-    network: Network, path: StrPath, settings: TextSettings, *, labelled: bool = False, penalty: float = UNKNOWN_PENALTY
-) -> Iterator[list[ScoredLine]]:
+def score_lines(network: Network, source: Source, settings: InferenceSettings) -> Iterator[list[ScoredLine]]:
     """Yield the scores of the lines as they arrive, each from a cleared state.
 
-    An unknown word, or a literal <unk>, scores as <unk> less `penalty`. If `labelled`, a line starts with an ID.
+    An unknown word, or a literal <unk>, scores as <unk> less the penalty.
     """
-    if not 0 <= penalty < math.inf:
-        raise UsageError(f"--unknown-penalty must be a number of at least 0, not {penalty}")
-    index = {word: row for row, word in enumerate(network.words)}
-    unknown, name, reader = index[UNKNOWN], shown(path), _reader(network, settings)
+    unknown, reader = network.index[UNKNOWN], _reader(network, settings)
 
     def score(lines: list[str]) -> list[ScoredLine]:
         labels = [""] * len(lines)
-        if labelled:
+        if settings.nbest:
             labels = ["".join(_WORD.findall(line)[:1]) for line in lines]
             lines = [_WORD.sub("", line, count=1) for line in lines]
-        sentences = [[*words, "</s>"] for words in _tokens(reader, lines, name)]
-        ids = np.array([index.get(word, unknown) for words in sentences for word in words], np.int32)
-        logs = token_logs(network, ids).astype(np.float64) / math.log(10) - penalty * (ids == unknown)
+        sentences = [[*words, "</s>"] for words in _tokens(reader, lines, source.name)]
+        ids = np.array([network.index.get(word, unknown) for words in sentences for word in words], np.int32)
+        logs = token_logs(network, ids).astype(np.float64) / math.log(10) - settings.unknown_penalty * (ids == unknown)
         starts = np.cumsum([0, *map(len, sentences[:-1])])
         unknowns = np.add.reduceat(ids == unknown, starts, dtype=np.int64).tolist()
         return list(map(ScoredLine, labels, sentences, np.split(logs, starts[1:]), unknowns))
 
-    batches = split_lines(decode(read_blocks(path), name, settings.encoding), name)
-    # A pipe's writer may be waiting for each answer, so nothing is read ahead of it.
-    yield from map(score, batches) if path == "-" else parallel_map(score, batches, settings.thread_count)
+    batches = split_lines(source.texts(settings.encoding), source.name)
+    yield from map(score, batches) if source.is_interactive else parallel_map(score, batches, settings.thread_count)
     reader.report()
 
 
 def _sample(scores: Doubles, temperature: float, random: np.random.Generator) -> int:
+    """Draw from softmax(scores / temperature), by the Gumbel-max trick."""
     return int((scores + temperature * random.gumbel(size=len(scores))).argmax())
 
 
@@ -106,30 +123,28 @@ def next_word_logs(network: Network, state: Doubles) -> Doubles:
     return logs
 
 
-def generate(
-    network: Network, *, prefix: str = "", temperature: float = 1.0, seed: int = 1, max_words: int = 200
-) -> Iterator[list[str]]:
-    """Yield sentences without end, each starting with `prefix`. Temperature 0 takes the likeliest word."""
-    if not 0 <= temperature < math.inf:
-        raise UsageError(f"--temperature must be a number of at least 0, not {temperature}")
-    index = {word: row for row, word in enumerate(network.words)}
-    (start,) = _tokens(_reader(network, TextSettings()), [prefix.replace("\n", " ")], "--prefix")
+def generate(network: Network, settings: GenerateSettings) -> Iterator[list[str]]:
+    """Yield sentences that each start with the prefix. Temperature 0 takes the likeliest word."""
+    index = network.index
+    (start,) = _tokens(_reader(network, TextSettings()), [settings.prefix.replace("\n", " ")], "--prefix")
     for word in start:
         if word not in index:
             raise UnknownWordError(word)
-    random, states = np.random.default_rng(seed), aligned_zeros(2, network.width).reshape(2, 1, -1)
+    random, states = np.random.default_rng(settings.seed), aligned_zeros(2, network.width).reshape(2, 1, -1)
 
     def feed(word: int) -> None:
         states[0] = states[1]
         words = np.array([[word]], np.int32)
         network.advance(words, network.weights["input"][words], states, blas_products)
 
-    while True:
-        for word_id in (0, *map(index.__getitem__, start)):
+    for _ in range(settings.n):
+        for word_id in (0, *(index[word] for word in start)):
             feed(word_id)
         sentence = list(start)
-        while len(sentence) < len(start) + max_words:
-            if not (word_id := _sample(next_word_logs(network, states[1, 0].astype(np.float64)), temperature, random)):
+        while len(sentence) < len(start) + settings.max_words:
+            logs = next_word_logs(network, states[1, 0].astype(np.float64))
+            word_id = _sample(logs, settings.temperature, random)
+            if word_id == 0:
                 break
             sentence.append(network.words[word_id])
             feed(word_id)

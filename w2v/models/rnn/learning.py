@@ -9,19 +9,26 @@ from w2v.arrays import Doubles, Ids, padded, slabs
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.id_stream import IdStream
 from w2v.errors import W2VError
-from w2v.models.learner import Learner, uniform_matrix
+from w2v.models.learner import OPERATIONS_PER_NUMBER, Job, Learner, uniform_matrix
 from w2v.models.rnn.backpropagation import RnnWorker
 from w2v.models.rnn.network import UNKNOWN, Network
-from w2v.models.rnn.scoring import stream_logs
+from w2v.models.rnn.scoring import BLOCK, stream_logs
 from w2v.models.staleness import Staleness
 from w2v.runtime.machine import require_memory
-from w2v.settings import RnnSettings
-from w2v.training.schedule import Job
+from w2v.settings import RNN_RATE, RnnSettings
 
 BATCH = 1024  # tokens in a step
+MIN_STEPS, MIN_JOBS = 256, 32  # in an epoch: a small corpus gets smaller ones
+JOB_OPERATIONS, MAX_JOB_STEPS = 2e10, 16  # a fifth of a second at most, so that signals are seen soon
+COPIES, BUFFERS = 6, 12  # of the weights, and of a batch's states for each thread, in the check on memory
+FIRST_ENERGY = {"input": 0.1, "output": 1.0}
+INPUT_RANGE = 0.2  # of the first word vectors
+FADING = 0.8  # W starts as this times the identity, plus noise
+BEST_LOSS, RATE_FACTOR, N_AVERAGINGS = range(3)
 AVERAGINGS = 16  # in an epoch
 MEMORY = 0.85  # of the average, at each of those
 SLOW_GAIN, LAST_GAIN = 0.01, 0.002  # in validation loss: to halve the rate, and to stop
+LAST_FACTOR = 0.2  # the run stops only below this share of the rate, which is after three halvings
 # For w2v/models/staleness.py. Adam and Adagrad size their own steps, so the pulls are measured, at the default rate.
 ROUNDS = 2000
 USUAL_EPOCHS = 10  # validation is likely to end a longer run early
@@ -42,11 +49,10 @@ def _initial_network(corpus: Corpus, settings: RnnSettings) -> Network:
     class_of = frequency_classes(counts) if settings.softmax == "classes" else np.arange(len(counts), dtype=np.int32)
     network = Network.blank(corpus.vocabulary.words, settings.essentials(), class_of)
     random, tensors = np.random.default_rng(settings.seed), network.tensors
-    tensors["input"][:] = uniform_matrix(len(counts), hidden, 0.2 / network.gain, random)[:, :hidden]
+    tensors["input"][:] = uniform_matrix(len(counts), hidden, INPUT_RANGE / network.gain, random)[:, :hidden]
     bound = 1 / network.gain / math.sqrt(hidden)
-    tensors["recurrent"][:, :hidden] = (
-        uniform_matrix(hidden, hidden, bound, random)[:, :hidden] + np.eye(hidden) * 0.8 / network.gain
-    )
+    noise = uniform_matrix(hidden, hidden, bound, random)[:, :hidden]
+    tensors["recurrent"][:, :hidden] = noise + np.eye(hidden) * FADING / network.gain
     masses = np.bincount(class_of, counts)
     tensors["classes"][:, hidden] = np.log(masses / masses.mean())
     if len(masses) < len(counts):
@@ -55,7 +61,11 @@ def _initial_network(corpus: Corpus, settings: RnnSettings) -> Network:
 
 
 class RnnLearner(Learner):
-    """Trains one network, validates a running average of it, and keeps the best average."""
+    """Trains one network, validates a running average of it, and keeps the best average.
+
+    `moments` are Adam's for the dense weights, and `energy` is Adagrad's sum of squares for each word's rows.
+    A job's blocks run side by side, as the streams of its steps.
+    """
 
     uses_blas = True
 
@@ -63,47 +73,52 @@ class RnnLearner(Learner):
         self.corpus, self.settings, self._valid, self.rate = corpus, settings, valid, settings.rate
         n_words, width, length = len(corpus.vocabulary), padded(settings.hidden + 1), len(corpus.ids)
         n_classes = n_words if settings.softmax == "full" else math.isqrt(n_words)
-        self.blocks_per_job = max(2, min(BATCH, length // 256) // settings.bptt)  # the streams
+        self.blocks_per_job = max(2, min(BATCH, length // MIN_STEPS) // settings.bptt)
         batch = self.blocks_per_job * settings.bptt
-        run = length * min(settings.epochs, USUAL_EPOCHS)
-        staleness = Staleness.bounded(
-            run=run, threads=settings.thread_count, shortest=batch, longest=batch, rounds=ROUNDS
-        )
-        self.threads, counts, haste = staleness.threads, corpus.vocabulary.counts, self.rate / RnnSettings().rate
-        self.dense_shares = {name: float(staleness.shares(haste * pull / batch)) for name, pull in DENSE_PULLS.items()}
-        self.input_shares = staleness.shares(haste * INPUT_PULL * counts / counts.sum())
-        per_thread = batch * (n_classes + 12 * width)
-        needed = 6 * width * (n_words + width + n_classes) + self.threads * per_thread
-        require_memory(4 * needed, f"training {n_words:,} words at --hidden {settings.hidden:,}")
-        steps = 2e10 / (6 * batch * width * (width + 2 * n_classes))  # a job takes a fifth of a second at most
-        self.block = settings.bptt * int(np.clip(min(steps, length / batch / 32), 1, 16))
+        self._bound_staleness(batch)
+        shared = COPIES * width * (n_words + width + n_classes)
+        per_thread = batch * (n_classes + BUFFERS * width)
+        purpose = f"training {n_words:,} words at --hidden {settings.hidden:,}"
+        require_memory(4 * (shared + self.threads * per_thread), purpose)
+        steps = JOB_OPERATIONS / (OPERATIONS_PER_NUMBER * batch * width * (width + 2 * n_classes))
+        self.block = settings.bptt * int(np.clip(min(steps, length / batch / MIN_JOBS), 1, MAX_JOB_STEPS))
         self.untrained_loss = math.log(n_words + 1)
 
         self.network = _initial_network(corpus, settings)
         self.average, self.best = self.network.copy(), self.network.copy()
-        self.moments = {
-            name: np.zeros((2, *self.network.weights[name].shape), np.float32) for name in ("recurrent", "classes")
-        }
-        for moments in self.moments.values():
-            moments[1] = 1
-        self.energy = {"input": np.full(n_words, 0.1, np.float32), "output": np.full(n_words, 1, np.float32)}
-        self._state = np.array([np.inf, 1, 0], np.float32)  # best loss, rate factor, averagings done
+        self.moments = {name: np.zeros((2, *self.network.weights[name].shape), np.float32) for name in DENSE_PULLS}
+        for _, squares in self.moments.values():
+            squares[:] = 1  # so the first steps are small
+        self.energy = {name: np.full(n_words, energy, np.float32) for name, energy in FIRST_ENERGY.items()}
+        self._state = np.array([np.inf, 1, 0], np.float32)  # at BEST_LOSS, RATE_FACTOR and N_AVERAGINGS
         self._time_left = 1.0
         self.tensors = dict(self.best.tensors) | {"state": self._state}
-        for prefix, group in (
-            ("live", self.network.tensors),
-            ("average", self.average.tensors),
-            ("moments", self.moments),
-            ("energy", self.energy),
-        ):
+        groups = {
+            "live": self.network.tensors,
+            "average": self.average.tensors,
+            "moments": self.moments,
+            "energy": self.energy,
+        }
+        for prefix, group in groups.items():
             self.tensors |= {f"{prefix}.{name}": tensor for name, tensor in group.items()}
+
+    def _bound_staleness(self, batch: int) -> None:
+        """Choose the threads, and the share of each one's step that the weights take."""
+        run = len(self.corpus.ids) * min(self.settings.epochs, USUAL_EPOCHS)
+        staleness = Staleness.bounded(
+            run=run, threads=self.settings.thread_count, shortest=batch, longest=batch, rounds=ROUNDS
+        )
+        counts, haste = self.corpus.vocabulary.counts, self.rate / RNN_RATE
+        self.threads = staleness.threads
+        self.dense_shares = {name: float(staleness.shares(haste * pull / batch)) for name, pull in DENSE_PULLS.items()}
+        self.input_shares = staleness.shares(haste * INPUT_PULL * counts / counts.sum())
 
     def worker(self) -> RnnWorker:
         return RnnWorker(self)
 
     def rate_at(self, remaining: float) -> float:
         """Fall linearly with the epochs or with the time allowed, whichever ends first."""
-        return self.rate * float(self._state[1]) * min(remaining, self._time_left)
+        return self.rate * float(self._state[RATE_FACTOR]) * min(remaining, self._time_left)
 
     def note_time(self, seconds: float) -> bool:
         if self.settings.time_limit:
@@ -114,8 +129,8 @@ class RnnLearner(Learner):
         """Move the average towards the live weights, if the job is one of an epoch's few that do."""
         if (job.number + 1) * AVERAGINGS // job.n_jobs == job.number * AVERAGINGS // job.n_jobs:
             return
-        self._state[2] += 1
-        weight = max(1 - MEMORY, 4 / (float(self._state[2]) + 3))  # the first weights are soon forgotten
+        self._state[N_AVERAGINGS] += 1
+        weight = max(1 - MEMORY, 4 / (float(self._state[N_AVERAGINGS]) + 3))  # the first weights are soon forgotten
         for name, average in self.average.weights.items():
             for part in slabs(len(average), average.shape[1], 1 << 15):
                 average[part] += weight * (self.network.weights[name][part] - average[part])
@@ -126,10 +141,10 @@ class RnnLearner(Learner):
         unknown = self.network.words.index(UNKNOWN)
         untrained = -1 if self.corpus.vocabulary.counts[unknown] else unknown  # it would only mislead
         total = count = 0.0
-        for ids, logs in stream_logs(self.average, self._valid.blocks(1 << 16), self.settings.thread_count):
+        for ids, logs in stream_logs(self.average, self._valid.blocks(BLOCK), self.settings.thread_count):
             total -= float(logs[ids != untrained].sum(dtype=np.float64))
             count += int((ids != untrained).sum())
-        return {"valid_perplexity": math.exp(min(total / count, 700))}
+        return {"valid_perplexity": math.exp(min(total / count, 700))}  # short of overflowing
 
     def conclude(self, record: dict[str, Any]) -> bool:
         loss, (best, factor, _) = math.log(record["valid_perplexity"]), self._state
@@ -137,7 +152,7 @@ class RnnLearner(Learner):
             raise W2VError(f"training diverged at the learning rate {self.rate:g}; lower --alpha")
         if loss < best:
             self.best.take(self.average)
-            self._state[0] = loss
+            self._state[BEST_LOSS] = loss
         if best - loss < SLOW_GAIN:
-            self._state[1] /= 2
-        return bool(best - loss > LAST_GAIN or factor > 0.2)
+            self._state[RATE_FACTOR] /= 2
+        return bool(best - loss > LAST_GAIN or factor > LAST_FACTOR)

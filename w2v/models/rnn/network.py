@@ -9,6 +9,7 @@ as P(class) P(word | class); the full softmax is the case of a class for each wo
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,11 @@ class Network:
         weights["input"][:, size - 1] = SATURATING
         return cls(words, settings, class_of, weights)
 
+    @cached_property
+    def index(self) -> dict[str, int]:
+        """The id of each word."""
+        return {word: row for row, word in enumerate(self.words)}
+
     def copy(self) -> "Network":
         twin = Network.blank(self.words, self.settings, self.class_of)
         twin.take(self)
@@ -104,14 +110,14 @@ class Network:
     def load(cls, path: StrPath) -> "Network":
         stored = load_tensors(path)
         if stored.kind != "rnnlm":
-            raise W2VError(f"{shown(path)}: this is a checkpoint, not a trained RNN model")
+            raise W2VError(f"{shown(path)}: this is a {stored.kind}, not a trained RNN model")
         try:
             class_of = stored.tensors["class_of"]
             if class_of.shape != (len(stored.words),) or not np.bincount(class_of).all() or UNKNOWN not in stored.words:
                 raise ValueError("its classes do not fit its words")
             network = cls.blank(stored.words, stored.details["settings"], class_of.astype(np.int32))
             for name, tensor in network.tensors.items():
-                tensor[:] = stored.tensors.pop(name)
+                tensor[:] = stored.tensors[name]
         except (KeyError, ValueError, TypeError) as error:
             raise W2VError(f"{shown(path)}: the model is damaged: {error}") from None
         return network

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from w2v.arrays import Floats, Ids, aligned_zeros
+from w2v.corpus.id_stream import whole_lines
 from w2v.kernels import core
 from w2v.models.rnn.network import Network
 from w2v.runtime.machine import parallel_map
 
-STREAMS = 16
+BLOCK = 1 << 16  # tokens for a thread to score at a time
+STREAMS = 16  # of lines, scored side by side
 BATCH_SCORES = 1 << 22  # class scores in memory at a time
 BATCH_TOKENS = 2048
 
@@ -53,21 +55,10 @@ def token_logs(network: Network, ids: Ids, state: Floats | None = None, previous
     return logs
 
 
-def _whole_lines(blocks: Iterable[Ids]) -> Iterator[Ids]:
-    pending: list[Ids] = []
-    for ids in blocks:
-        if len(ends := np.flatnonzero(ids == 0)):
-            yield np.concatenate([*pending, ids[: ends[-1] + 1]])
-            pending, ids = [], ids[ends[-1] + 1 :]
-        pending.append(ids)
-    if any(map(len, pending)):
-        yield np.concatenate(pending)
-
-
 def stream_logs(network: Network, blocks: Iterable[Ids], threads: int) -> Iterator[tuple[Ids, Floats]]:
     """Yield a text's ids with their log probabilities, by the model's own rule for the state."""
     if not network.settings["carry_state"]:
-        yield from parallel_map(lambda ids: (ids, token_logs(network, ids)), _whole_lines(blocks), threads)
+        yield from parallel_map(lambda ids: (ids, token_logs(network, ids)), whole_lines(blocks), threads)
         return
     state, previous = aligned_zeros(1, network.width), 0
     for ids in filter(len, blocks):

@@ -1,0 +1,94 @@
+"""Scoring one or several sets of vectors on some sets."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from w2v.errors import UsageError, W2VError
+from w2v.evaluation.datasets import catalog
+from w2v.evaluation.datasets.set_files import SetReader
+from w2v.evaluation.lexicon import Lexicon
+from w2v.evaluation.prototypes import Prototypes
+from w2v.evaluation.report import Record, Report
+from w2v.evaluation.statistics import p_value
+from w2v.evaluation.tasks.task import Measure, Rules, Task
+from w2v.files.paths import as_list
+from w2v.settings import EvaluateSettings
+from w2v.vectors.loading import as_vectors
+
+
+class Evaluation:
+    """Sets that have been read, which is quicker than loading the vectors, and the rules to score by."""
+
+    def __init__(self, settings: EvaluateSettings) -> None:
+        if settings.column and settings.columns:
+            raise UsageError("give --column or --columns, not both")
+        reader = SetReader(settings.task, settings.column, settings.columns, settings.encoding)
+        sources = as_list(settings.sets) or catalog.DEFAULT_SETS
+        self._settings, self._tasks = settings, [task for source in sources for task in reader.read(source)]
+        if settings.prototypes and all(task.task != "preference" for task in self._tasks):
+            raise UsageError("--prototypes needs a preference set; mark your own with --task preference")
+        prototypes = Prototypes.read(settings.prototypes, settings.encoding) if settings.prototypes else None
+        self._rules = Rules(settings.method, settings.unknown == "wrong", prototypes)
+
+    def run(self, sources: Sequence[Any]) -> Report:
+        """Score each of several vectors, or files of them, on the items that all cover."""
+        limit, exact_case = self._settings.limit, self._settings.exact_case
+        lexicons = [Lexicon(as_vectors(source, limit), exact_case=exact_case) for source in sources]
+        report = Report(len(sources), list(self._notes()))
+        for task in self._tasks:
+            report.extend(self._records(task, lexicons, report.misses))
+        return report
+
+    def require_a_score(self, report: Report) -> None:
+        """Refuse to report on a single set that the vectors do not cover."""
+        if len(self._tasks) == 1 and all(record["score"] is None for record in report.totals()):
+            task, covered = self._tasks[0], report[-1]["covered"]
+            raise W2VError(f"{task.name}: no score, since the vectors cover {covered} of its {len(task):,} items")
+
+    def _notes(self) -> Iterator[str]:
+        settings = self._settings
+        limit = f"the first {settings.limit:,} words" if settings.limit else "none, all words"
+        case = "exact" if settings.exact_case else "folded"
+        yield f"Limit: {limit}. Case: {case}. Unknown words: {'wrong' if self._rules.unknown_is_wrong else 'skipped'}."
+        protocols = {task.task: task.protocol(self._rules) for task in self._tasks}
+        yield from (f"{task.capitalize()}: {protocol}." for task, protocol in protocols.items() if protocol)
+        yield from dict.fromkeys(f"{task.name}: {task.credit}" for task in self._tasks if task.credit)
+
+    def _records(self, task: Task, lexicons: list[Lexicon], misses: list[dict[str, str]]) -> Iterator[Record]:
+        coverage = [task.covered(lexicon, self._rules) for lexicon in lexicons]
+        if not self._rules.unknown_is_wrong:
+            coverage = [np.logical_and.reduce(coverage)] * len(lexicons)
+        results = []
+        for lexicon, covered in zip(lexicons, coverage, strict=True):
+            measures, missed = task.score(lexicon, self._rules, covered)
+            results.append(measures)
+            if self._settings.errors:
+                misses += ({"vectors": lexicon.vectors.name, "set": task.name} | m._asdict() for m in missed)
+        for first, *others in zip(*results, strict=True):
+            yield self._record(task, lexicons[0], first)
+            for lexicon, other in zip(lexicons[1:], others, strict=True):
+                record = self._record(task, lexicon, other)
+                if first.estimate and other.estimate and len(first.estimate.influence) == len(other.estimate.influence):
+                    record["p_value"] = p_value(first.estimate, other.estimate)
+                yield record
+
+    def _record(self, task: Task, lexicon: Lexicon, measure: Measure) -> Record:
+        score, low, high = measure.estimate[:3] if measure.estimate else (None, None, None)
+        return Record(
+            vectors=lexicon.vectors.name,
+            set=task.name,
+            task=task.task,
+            section=measure.section,
+            metric=measure.metric,
+            score=score,
+            covered=measure.covered,
+            total=measure.total,
+            low=low,
+            high=high,
+            limit=self._settings.limit,
+            case="exact" if self._settings.exact_case else "folded",
+            unknown=self._settings.unknown,
+            protocol=task.protocol(self._rules),
+        )
