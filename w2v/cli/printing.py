@@ -11,6 +11,8 @@ from w2v.files.escapes import as_cell, printable
 from w2v.files.paths import blaming
 from w2v.files.reading import to_bytes
 
+CLEAR_LINE = "\r\033[K"
+
 
 def on_terminal() -> bool:
     """Tell whether a person is reading standard output."""
@@ -20,7 +22,7 @@ def on_terminal() -> bool:
 def say(message: str) -> None:
     """Write one line to standard error, in place of any progress bar. No job fails for want of its log."""
     with suppress(OSError):
-        sys.stderr.write("\r\033[K" * sys.stderr.isatty() + printable(message) + "\n")
+        sys.stderr.write((CLEAR_LINE if sys.stderr.isatty() else "") + printable(message) + "\n")
         sys.stderr.flush()
 
 
@@ -42,13 +44,14 @@ def tab_separated(rows: Iterable[Sequence[str]]) -> Iterable[str]:
     return ("\t".join(map(as_cell, row)) for row in rows)
 
 
+def _character_width(character: str) -> int:
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):  # combining marks, and invisible ones
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in ("W", "F") else 1
+
+
 def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(
-        0 if unicodedata.category(c) in ("Mn", "Me", "Cf") else 1 + (unicodedata.east_asian_width(c) in "WF")
-        for c in text
-    )
+    return len(text) if text.isascii() else sum(map(_character_width, text))
 
 
 def write_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

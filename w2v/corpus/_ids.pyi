@@ -1,7 +1,12 @@
+from enum import IntEnum
+
 import numpy as np
 from numpy.typing import NDArray
 
 from w2v.arrays import Ids, Longs
+
+class Spelling(IntEnum):
+    SLACK = 16
 
 def renumber(ids: Ids, mapping: Ids) -> int: ...
 def pair_keys(ids: Ids, start: int, window: int, wanted: NDArray[np.uint8]) -> Longs: ...

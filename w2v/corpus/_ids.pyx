@@ -1,9 +1,12 @@
 """Loops over blocks of word ids. A pair of ids is the key `first << 32 | second`."""
 
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
 
 import numpy as np
+
+cpdef enum Spelling:
+    SLACK = 16  # bytes: a word up to this long is copied as so many
 
 
 def renumber(int32_t[::1] ids, const int32_t[::1] mapping):
@@ -45,11 +48,11 @@ def merge_counts(
     cdef int64_t[::1] keys = np.empty(left.shape[0] + right.shape[0], np.int64)
     cdef int64_t[::1] counts = np.empty_like(keys)
     cdef Py_ssize_t i = 0, j = 0, count = 0
-    cdef int64_t a, b, last = 0x7FFFFFFFFFFFFFFF
+    cdef int64_t a, b
     with nogil:
         while i < left.shape[0] or j < right.shape[0]:
-            a = left[i] if i < left.shape[0] else last
-            b = right[j] if j < right.shape[0] else last
+            a = left[i] if i < left.shape[0] else INT64_MAX
+            b = right[j] if j < right.shape[0] else INT64_MAX
             keys[count] = min(a, b)
             counts[count] = (left_counts[i] if a <= b else 0) + (right_counts[j] if b <= a else 0)
             i += a <= b
@@ -76,7 +79,7 @@ def join_pairs(
             i += 1
             found = False
             if length and i < ids.shape[0]:
-                while length > 1:
+                while length > 1:  # a binary search
                     pair += length // 2 if seconds[pair + length // 2] <= ids[i] else 0
                     length -= length // 2
                 found = seconds[pair] == ids[i]
@@ -87,18 +90,18 @@ def join_pairs(
 
 
 def spell(const int32_t[::1] ids, const uint8_t[::1] text, const int64_t[::1] offsets):
-    """Concatenate text[offsets[w]:offsets[w + 1]] for each id w. `text` ends in 16 spare bytes."""
+    """Concatenate text[offsets[w]:offsets[w + 1]] for each id w. `text` ends in SLACK spare bytes."""
     cdef Py_ssize_t i, length, used = 0
     with nogil:
         for i in range(ids.shape[0]):
             used += offsets[ids[i] + 1] - offsets[ids[i]]
-    cdef uint8_t[::1] result = np.empty(used + 16, np.uint8)
+    cdef uint8_t[::1] result = np.empty(used + SLACK, np.uint8)
     used = 0
     with nogil:
         for i in range(ids.shape[0]):
             length = offsets[ids[i] + 1] - offsets[ids[i]]
-            if length <= 16:
-                memcpy(&result[used], &text[offsets[ids[i]]], 16)  # one instruction, not a call
+            if length <= SLACK:
+                memcpy(&result[used], &text[offsets[ids[i]]], SLACK)  # one instruction, not a call
             else:
                 memcpy(&result[used], &text[offsets[ids[i]]], length)
             used += length

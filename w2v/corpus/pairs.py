@@ -11,6 +11,7 @@ from w2v.corpus.id_stream import IdStream
 from w2v.runtime.machine import parallel_map, require_memory
 
 BLOCK_PAIRS = 1 << 21  # sorted at a time by each thread
+BYTES_PER_PAIR = 40  # a key and a count, twice during a merge, and the result
 
 
 def _spans(stream: IdStream, window: int) -> Iterator[tuple[int, int, int]]:
@@ -18,7 +19,8 @@ def _spans(stream: IdStream, window: int) -> Iterator[tuple[int, int, int]]:
     offset = in_line = 0
     for ids in stream.blocks(BLOCK_PAIRS):
         if window == 1:
-            yield offset, (offset := offset + len(ids)), 1
+            yield offset, offset + len(ids), 1
+            offset += len(ids)
             continue
         places = np.arange(len(ids) + 1)
         line_starts = np.maximum.accumulate(np.append(-in_line, np.where(ids == 0, places[1:], -in_line)))
@@ -47,7 +49,7 @@ def count_pairs(stream: IdStream, window: int, wanted: Flags, threads: int) -> t
             tally = _ids.merge_counts(*tallies.pop(), *tally)
         tallies.append(tally)
         distinct = sum(len(keys) for keys, _ in tallies)
-        require_memory(40 * distinct, f"counting over {distinct:,} distinct pairs (raise --min-count)")
+        require_memory(BYTES_PER_PAIR * distinct, f"counting over {distinct:,} distinct pairs (raise --min-count)")
     keys, counts = tallies.pop()
     while tallies:
         keys, counts = _ids.merge_counts(*tallies.pop(), keys, counts)

@@ -19,8 +19,6 @@ from w2v.files.writing import check_outputs, write_output
 from w2v.runtime.machine import parallel_map
 from w2v.settings import PhraseSettings
 
-SPELLING_SLACK = 16  # bytes that `_ids.spell` may read past the last word
-
 
 class Phrase(NamedTuple):
     """A pair that scored above the threshold of a pass, and how often it occurred."""
@@ -89,7 +87,7 @@ class PhrasedCorpus:
     def save(self, path: StrPath) -> None:
         """Write a space before every word, as word2phrase does."""
         words = self._scan.table.spell(np.arange(1, self._scan.table.size))
-        text = b"\n " + words.replace(b"\n", b" ") + bytes(SPELLING_SLACK)  # word 0 is the line end
+        text = b"\n " + words.replace(b"\n", b" ") + bytes(_ids.Spelling.SLACK.value)  # word 0 is the line end
         spaces = np.flatnonzero(np.frombuffer(words, np.uint8) == ord("\n")) + len("\n ")
         offsets = np.concatenate([[0, 1], spaces])
         with write_output(path) as output:

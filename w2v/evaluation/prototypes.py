@@ -16,7 +16,7 @@ from w2v.files.paths import StrPath, shown
 from w2v.files.reading import read_lines
 from w2v.files.tables import TextFile, to_number
 
-FILLERS = 20
+FILLERS = 20  # in a prototype, as in Baroni et al. 2014
 MAX_ROWS = 20_000_000  # of counts
 
 _ROLE_NAMES = {

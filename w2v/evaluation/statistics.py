@@ -11,7 +11,7 @@ import numpy as np
 
 from w2v.arrays import Doubles, Flags
 
-Z = 1.959964
+Z = 1.959964  # standard errors on each side of a 95% interval
 
 
 class Estimate(NamedTuple):

@@ -4,6 +4,7 @@ The standard library's bz2 and xz files take a damaged later stream for trailing
 So the streams are walked here, with the libraries' decompressors.
 """
 
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -18,6 +19,7 @@ _MAGIC = {
     ".zip": rb"PK\x03\x04",
 }
 MAGIC_LENGTH = 10
+_ZIP_END_BYTES = 22  # the record that closes an archive
 _MAY_BE_PADDED = (".gz", ".xz")  # with zeros, after a stream
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 
@@ -42,7 +44,9 @@ def decompressed(blocks: Iterable[bytes], suffix: str, size: int) -> Iterator[by
     """Yield the content of one or several streams, at most `size` bytes at a time."""
     stream = None
     for block in blocks:
-        while block := block.lstrip(b"\0") if stream is None and suffix in _MAY_BE_PADDED else block:
+        while block:
+            if stream is None and suffix in _MAY_BE_PADDED and not (block := block.lstrip(b"\0")):
+                break
             stream = stream or _decompressor(suffix)
             while not stream.eof and (data := stream.decompress(block, size)):
                 yield data
@@ -58,7 +62,7 @@ def unzipped(path: str, size: int) -> Iterator[bytes]:
 
     with open(path, "rb") as file, zipfile.ZipFile(file) as archive:
         members = archive.infolist()
-        file.seek(-22 - len(archive.comment), 2)  # to the archive's closing record
+        file.seek(-_ZIP_END_BYTES - len(archive.comment), os.SEEK_END)
         if file.read(4) != b"PK\x05\x06" or min(member.header_offset for member in members):
             raise OSError("other data is joined to the zip archive")
         members = [member for member in members if not re.search(r"/$|(^|/)\.(_|DS_Store)[^/]*$", member.filename)]

@@ -43,6 +43,10 @@ cpdef enum Problem:
     NO_LINE_END
 
 cdef enum:
+    FLOAT_EXPONENT = 0x7F800000  # the bits of a float32's
+    FLOAT_EXPONENT_ONE = 0x00800000
+    DROPPED_BITS = 0x1FFFFFFF  # of a double, when it is rounded to a float
+    HALFWAY = 0x10000000
     LONGEST_NUMBER = 16  # bytes: -1.23456789e-10 and a separator
     LONGEST_SPACED = 256  # bytes of a binary row's word, after its first space
 
@@ -74,7 +78,7 @@ cdef inline bint all_finite(const float* row, Py_ssize_t size) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(size):
         memcpy(&value, &row[i], 4)
-        overflow |= (value & 0x7F800000) + 0x00800000  # carries only from an exponent of all ones
+        overflow |= (value & FLOAT_EXPONENT) + FLOAT_EXPONENT_ONE  # carries only from infinity or NaN
     return overflow >> 31 == 0
 
 
@@ -106,7 +110,7 @@ cdef inline const char* parse_plain(const char* text, float* value) noexcept nog
     bits |= negative << 63
     memcpy(&quotient, &bits, 8)
     value[0] = <float>quotient
-    if bits & 0x1FFFFFFF == 0x10000000:
+    if bits & DROPPED_BITS == HALFWAY:
         return NULL
     return text
 

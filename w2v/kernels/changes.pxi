@@ -9,7 +9,7 @@ from libc.string cimport memcpy
 cdef inline uint16_t narrowed(float value) noexcept nogil:
     cdef uint32_t whole
     memcpy(&whole, &value, 4)
-    return (whole + 0x8000) >> 16
+    return (whole + 0x8000) >> 16  # rounded to the nearest
 
 
 cdef inline float widened(uint16_t half) noexcept nogil:

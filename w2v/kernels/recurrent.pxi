@@ -9,6 +9,11 @@ import numpy as np
 
 from w2v.arrays import aligned_zeros
 
+cdef enum:
+    BAND = 16  # left rows multiplied at a time, which stay in the cache
+    CLASS_BATCH = 32  # tokens of one class that are scored together
+    UPDATES_AHEAD = 4  # between a row's prefetch and its update
+
 
 def activate(float[:, ::1] sums, float[:, ::1] inputs, const int32_t[::1] words, float gain, float[:, ::1] states):
     """Set states = 2 * sigmoid(gain * (inputs + sums)) - 1, without `sums` where the word is 0, a line's start."""
@@ -75,10 +80,10 @@ def products(float[:, ::1] left, float[:, ::1] right, float[:, ::1] result):
     cdef const int64_t[::1] picks = np.arange(left.shape[0])
     cdef Py_ssize_t band, n_rows = left.shape[0]
     with nogil:
-        for band in range((n_rows + 15) // 16):
+        for band in range((n_rows + BAND - 1) // BAND):
             multiply(
-                &left[0, 0], &picks[16 * band], min(16, n_rows - 16 * band), &right[0, 0], right.shape[0],
-                left.shape[1], &result[16 * band, 0], result.shape[1],
+                &left[0, 0], &picks[BAND * band], min(<Py_ssize_t>BAND, n_rows - BAND * band),
+                &right[0, 0], right.shape[0], left.shape[1], &result[BAND * band, 0], result.shape[1],
             )
 
 
@@ -98,7 +103,7 @@ cdef inline float softmax_row(float* scores, Py_ssize_t count, Py_ssize_t target
         sums += values[i]
     cdef float mass = total(sums)
     for i in range(columns):
-        values[i] = greater(values[i], splat(1e-12)) * splat(-1 / mass)  # never so small as to be slow
+        values[i] = greater(values[i], splat(1e-12)) * splat(-1 / mass)  # subnormal floats would be slow
     scores[target] += 1
     return score - lane(top, 0) - logf(mass)
 
@@ -114,6 +119,7 @@ def softmax(float[:, ::1] scores, Py_ssize_t count, const int32_t[::1] targets, 
 cdef inline void learn_tile(
     vec** states, vec** errors, vec** outputs, float* gradients, float* rates, Py_ssize_t columns
 ) noexcept nogil:
+    """For two states and WIDTH output rows: add to the states' errors, and move the rows along the states."""
     cdef vec[2 * WIDTH] gradient
     cdef vec[2] state, error
     cdef vec output
@@ -148,7 +154,7 @@ cdef class ClassLayer:
 
     def __init__(self, float[:, ::1] weights, const int64_t[::1] bounds, float[::1] energy):
         self.weights, self.bounds, self.energy = weights, bounds, energy
-        self.scores = aligned_zeros(32, np.diff(bounds).max())
+        self.scores = aligned_zeros(CLASS_BATCH, np.diff(bounds).max())
         self.spare = aligned_zeros(2, weights.shape[1])  # stand in for the missing rows of a ragged tile
 
     def run(
@@ -222,7 +228,7 @@ def add_rows(
     with nogil:
         for i in range(rows.shape[0]):
             change = <vec*>&changes[i, 0]
-            prefetch_row(<vec*>&matrix[rows[min(i + 4, rows.shape[0] - 1)], 0], columns)
+            prefetch_row(<vec*>&matrix[rows[min(i + UPDATES_AHEAD, rows.shape[0] - 1)], 0], columns)
             step = splat(rate * shares[rows[i]])
             if adaptive:
                 squares = splat(0)
@@ -242,9 +248,11 @@ def adam(float[:, ::1] weights, float[:, ::1] gradient, float[:, :, ::1] moments
     cdef float* mean = &moments[0, 0, 0]
     cdef float* square = &moments[1, 0, 0]
     cdef float value
+    cdef float mean_rate = 0.1, square_rate = 0.01  # the paper's 1 - beta1 and 1 - beta2
+    cdef float least_square = 1e-12  # so that nothing is divided by 0
     with nogil:
         for i in range(weights.shape[0] * weights.shape[1]):
             value = slope[i]
-            mean[i] += <float>0.1 * (value - mean[i])
-            square[i] += <float>0.01 * (value * value + <float>1e-12 - square[i])
+            mean[i] += mean_rate * (value - mean[i])
+            square[i] += square_rate * (value * value + least_square - square[i])
             weight[i] += rate * (mean[i] / sqrtf(square[i]) - decay * weight[i])

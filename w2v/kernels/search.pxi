@@ -14,20 +14,23 @@ cdef enum Method:  # in the order of `METHODS` in w2v/vectors/search.py
 
 cdef inline vec combine(Method method, vec a, vec b, vec c, vec offset) noexcept nogil:
     """Score x for "a is to b as c is to x", from its cosines to the three."""
+    cdef double epsilon = 1e-3  # of 3CosMul (Levy and Goldberg 2014)
     if method == NEAREST:
         return a
     if method == ADD:
         return b - a + c
-    if method == MULTIPLY:  # with each cosine mapped to [0, 1]
-        return (b + splat(1)) * (c + splat(1)) / (splat(2) * a + splat(2.004))
+    if method == MULTIPLY:  # b * c / (a + epsilon), with each cosine x taken as (x + 1) / 2
+        return (b + splat(1)) * (c + splat(1)) / (splat(2) * a + splat(2 + 4 * epsilon))
     # The signed square of (x - c) . (b - a) / |x - c|, which ranks alike and needs no root.
-    b = b - a - offset
-    return b * greater(b, -b) / greater(splat(2) - splat(2) * c, splat(1e-6))
+    cdef vec along = b - a - offset
+    cdef vec squared_distance = greater(splat(2) - splat(2) * c, splat(1e-6))
+    return along * greater(along, -along) / squared_distance
 
 
 cdef inline bint any_above(
     Method method, vec* a, vec* b, vec* c, vec offset, float threshold, vec* scores
 ) noexcept nogil:
+    """Score a run of rows, and tell whether any beats the threshold."""
     cdef vec top = splat(threshold)
     cdef int i
     for i in range(RUN // LANES):

@@ -5,6 +5,8 @@
 #undef CYTHON_INLINE
 #define CYTHON_INLINE inline __attribute__((always_inline))
 
+/* LANES is the floats in a vector. NEAR(k) and FAR(k) pick lanes of two vectors for the folds below: NEAR every
+   second float from k, within each group of four; FAR every second group of four, from float k. */
 #if defined(__AVX512F__)
 #define LANES 16
 #define NEAR(k) k, k+2, k+16, k+18, k+4, k+6, k+20, k+22, k+8, k+10, k+24, k+26, k+12, k+14, k+28, k+30
@@ -28,6 +30,7 @@ typedef uint32_t bits __attribute__((vector_size(4 * LANES), aligned(4)));
 #define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (bits){__VA_ARGS__})
 #endif
 
+/* x in every lane. */
 #define splat(x) ((float)(x) - (vec){0})
 #define as_bits(v) ((bits)(v))
 #define as_vec(b) ((vec)(b))

@@ -20,23 +20,36 @@ cdef extern from "simd.h" nogil:
     bint cpu_has_avx2()
     bint cpu_has_avx512()
 
+cdef enum:
+    LINE_BYTES = 64  # of the cache
+    LINE_FLOATS = 16
+    # The parts of a float32.
+    MANTISSA_BITS = 23
+    MANTISSA_MASK = 0x007FFFFF
+    EXPONENT_BIAS = 127
+    BITS_OF_ONE = 0x3F800000
+
 
 cdef inline Py_ssize_t vectors_in(Py_ssize_t floats) noexcept nogil:
     return (floats + LANES - 1) // LANES
 
 
 cdef inline vec exponential(vec x) noexcept nogil:
-    """exp(x) to 3 parts in a million, with x held within ±60. NaN counts as 60."""
+    """exp(x) to 3 parts in a million, with x held within ±60. NaN counts as 60.
+
+    With x = k * log(2) + r for a whole k, it is 2**k times Taylor's series for exp(r).
+    """
     cdef vec shifter = splat(12582912)  # adding 1.5 * 2**23 rounds to a whole number, in the low bits
     x = greater(lesser(x, splat(60)), splat(-60))
     cdef vec power = x * splat(1 / M_LN2) + shifter
     x -= (power - shifter) * splat(M_LN2)
     cdef vec series = (x * splat(1.0 / 120) + splat(1.0 / 24)) * x + splat(1.0 / 6)
     series = ((series * x + splat(0.5)) * x + splat(1)) * x + splat(1)
-    return as_vec(as_bits(series) + (as_bits(power) << 23))
+    return as_vec(as_bits(series) + (as_bits(power) << MANTISSA_BITS))
 
 
 cdef inline int fold(vec* sums, int count, bint far) noexcept nogil:
+    """Halve the number of vectors, by adding neighbouring lanes of each two."""
     cdef int i
     cdef vec a, b
     for i in range((count + 1) // 2):
@@ -72,14 +85,15 @@ cdef inline float largest(vec values) noexcept nogil:
 cdef inline const char* prefetch_lines(const char* line, int count) noexcept nogil:
     cdef int i
     for i in range(count):
-        prefetch(line + 64 * i)
-    return line + 64 * count
+        prefetch(line + LINE_BYTES * i)
+    return line + LINE_BYTES * count
 
 
 cdef inline void prefetch_row(const vec* row, Py_ssize_t columns) noexcept nogil:
+    """Prefetch in runs of constant length, which the compiler unrolls."""
     cdef const char* line = <const char*>row
-    cdef size_t _, count = (columns * LANES + 15) >> 4
-    for _ in range(count >> 3):
+    cdef size_t _, count = <size_t>(columns * LANES + LINE_FLOATS - 1) // LINE_FLOATS
+    for _ in range(count // 8):
         line = prefetch_lines(line, 8)
     if count & 4:
         line = prefetch_lines(line, 4)

@@ -19,6 +19,12 @@ cdef class Targets:
     word alias[s, 1] otherwise. With `reuse`, each draw serves several predictions, which keeps
     its row in cache and leaves the distribution exact. The path of word w is
     paths[offsets[w]:offsets[w + 1]], each entry 2 * node + branch.
+
+    With 3 negatives, each prediction adds one draw, and `picks` is 0, 11, 22 from its own place:
+
+        draws          0  1  2 ... 11 12 13 ... 22 23 24
+        prediction 0   x           x            x
+        prediction 1      x           x            x
     """
 
     cdef Rows outputs, nodes
@@ -57,11 +63,11 @@ cdef class Targets:
         for i in range(count):  # first the slots, so that the table's cache misses overlap
             value = next_random(&random)
             self.noise[i] = slot = (value >> 32) * n_slots >> 32
-            self.noise_rows[i] = <uint32_t>value
+            self.noise_rows[i] = <uint32_t>value  # kept here until the next loop
             prefetch_to_read(alias + 2 * <size_t>slot)
         for i in range(count):
             slot = self.noise[i]
-            own = -<uint32_t>(self.noise_rows[i] < alias[2 * <size_t>slot])
+            own = -<uint32_t>(self.noise_rows[i] < alias[2 * <size_t>slot])  # all ones if the slot gives itself
             self.noise[i] = slot & own | alias[2 * <size_t>slot + 1] & ~own
             self.noise_rows[i] = <size_t>self.outputs.row(self.noise[i])
         state[0] = random
@@ -81,10 +87,11 @@ cdef class Targets:
                 for j in range(WIDTH):
                     row = noise_rows[picks[count * WIDTH + j]]
                     tiles[count].rows[j] = <vec*>row
-                    negative |= (row != own) << j
+                    negative |= (row != own) << j  # noise that is the word itself is skipped
                 width = min(<Py_ssize_t>WIDTH, self.n_negatives + 1 - count * WIDTH)
-                tiles[count].width, tiles[count].positive = width, count == 0
-                tiles[count].negative = negative & ((1 << width) - 1 - (count == 0))
+                tiles[count].width = width
+                tiles[count].positive = count == 0  # the first tile's first row is the word's own
+                tiles[count].negative = negative & ((1 << width) - 1 - tiles[count].positive)
                 count += 1
             tiles[0].rows[0] = <vec*>own
         if self.nodes is not None:

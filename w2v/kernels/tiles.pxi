@@ -22,7 +22,8 @@ cdef struct Scores:
     vec* values  # first scores, then steps: rate * (label - sigmoid(score))
     vec* signs  # 1 for label 1, -1 for label 0, and 0 to skip
     Py_ssize_t count
-    # The product of 1 / probability over all pairs so far, kept in range by splitting it.
+    # The loss is the log of the product of 1 / probability over all pairs, which needs only one logarithm.
+    # To stay in range, each lane's product is kept as a mantissa and the sum of `factors` biased exponents.
     vec mantissa
     bits exponent
     int64_t factors
@@ -32,7 +33,7 @@ cdef float[2][1 << WIDTH][TILE_FLOATS] SPREAD
 for height in (1, 2):
     for mask in range(1 << WIDTH):
         for pair in range(height * WIDTH):
-            SPREAD[height - 1][mask][pair] = mask >> pair // height & 1
+            SPREAD[height - 1][mask][pair] = (mask >> (pair // height)) & 1
 
 
 cdef inline void dot_products(
@@ -101,8 +102,8 @@ cdef inline void find_steps(Scores* scores, float rate) noexcept nogil:
         odds = exponential(-sign * scores.values[i]) * (sign * sign)  # against the label
         scores.values[i] = sign * splat(rate) * odds / (odds + splat(1))
         product = mantissa * (odds + splat(1))
-        exponent += as_bits(product) >> 23
-        mantissa = as_vec(as_bits(product) & 0x007FFFFF | 0x3F800000)
+        exponent += as_bits(product) >> MANTISSA_BITS
+        mantissa = as_vec(as_bits(product) & MANTISSA_MASK | BITS_OF_ONE)
     scores.mantissa, scores.exponent = mantissa, exponent
     scores.factors += scores.count
     scores.count = 0
@@ -116,7 +117,7 @@ cdef inline double loss_in_nats(Scores* scores) noexcept nogil:
     memcpy(exponents, &exponent, sizeof(exponents))
     for i in range(LANES):
         mantissas *= lane(scores.mantissa, i)
-        doublings += <uint32_t>(exponents[i] - 127 * scores.factors)
+        doublings += <uint32_t>(exponents[i] - EXPONENT_BIAS * scores.factors)
     return log(mantissas) + M_LN2 * doublings
 
 

@@ -76,6 +76,7 @@ cdef class Windows:
     cdef Py_ssize_t subsample(
         self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t kept, Py_ssize_t* last_line
     ) noexcept nogil:
+        """Move the survivors down to the place `kept`, and give the place after them. Nothing here branches."""
         cdef Py_ssize_t i, line = last_line[0], last_entry = self.keep.shape[0] - 1
         cdef uint64_t random = self.random
         cdef int32_t word
@@ -83,7 +84,7 @@ cdef class Windows:
             word = self.words[i]
             self.words[kept] = word
             self.lines[kept] = line
-            kept += next_random(&random) >> 33 < self.keep[min(word, last_entry)]
+            kept += (next_random(&random) >> 33) < self.keep[min(word, last_entry)]
             self.line_ends[line] = kept
             line += word == 0
         self.random, last_line[0] = random, line
@@ -93,7 +94,7 @@ cdef class Windows:
         cdef Py_ssize_t centre, radius, first, end, count = 0
         cdef uint64_t random = self.random, choices = self.radius - self.shortest + 1
         for centre in range(start, stop):
-            radius = self.shortest + ((next_random(&random) >> 32) * choices >> 32)
+            radius = self.shortest + ((next_random(&random) >> 32) * choices >> 32)  # uniform below `choices`
             first = max(centre - radius, self.line_ends[self.lines[centre] - 1])
             end = min(centre + radius * self.look_ahead + 1, self.line_ends[self.lines[centre]])
             self.windows[count] = Window(centre, first, end - first - 1)

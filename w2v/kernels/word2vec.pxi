@@ -16,6 +16,7 @@ cdef enum:
     # scored many times and then overshoot, so where REPEATS of RECENT words are repeats, both are 1.
     RECENT = 16
     REPEATS = 5
+    SEEN_SLOTS = 4096  # for finding repeats, by an id's low bits
 
 cdef struct Task:  # one or two context words against a tile; a lone word's second row is NULL
     vec* rows[2]
@@ -24,8 +25,9 @@ cdef struct Task:  # one or two context words against a tile; a lone word's seco
 
 
 cdef inline Py_ssize_t batch_length(float rate, Py_ssize_t longest) noexcept nogil:
-    """Steps that were found together add up unchecked, so keep the sum of their rates within 0.2."""
-    return max(1, <Py_ssize_t>min(0.201 / rate, <double>longest))
+    """Steps that were found together add up unchecked, so the sum of their rates is limited."""
+    cdef double most_rate = 0.201  # 8 steps at 0.025 or 4 at 0.05, the default rates, and a little for rounding
+    return max(1, <Py_ssize_t>min(most_rate / rate, <double>longest))
 
 
 cdef void train_tasks(
@@ -87,7 +89,7 @@ cdef class Trainer:
             self.position_rows = np.array([<size_t>positions.row(offset) for offset in self.offsets], np.uintp)
         self.hidden = aligned_zeros(GROUP + 1, size)
         np.asarray(self.hidden)[GROUP, :size] = origin
-        n_tiles = QUEUE + max(3, <int>GROUP) * targets.max_tiles
+        n_tiles = QUEUE + GROUP * targets.max_tiles  # a group's, or a queue's and those of 3 windows
         self.score_memory = aligned_zeros(2, n_tiles * TILE_FLOATS)
         self.tile_memory = aligned_zeros(1, n_tiles * sizeof(Tile) // sizeof(float))
         self.tiles = <Tile*>&self.tile_memory[0, 0]
@@ -167,14 +169,14 @@ cdef class Trainer:
 
     cdef void locate_words(self) noexcept nogil:
         """Find each word's row, and count the repeats."""
-        cdef int32_t[4096] last_seen  # by the id's low bits
+        cdef int32_t[SEEN_SLOTS] last_seen
         cdef int32_t place, word, total = 0
-        memset(last_seen, 0xC0, sizeof(last_seen))  # long ago
+        memset(last_seen, 0xC0, sizeof(last_seen))  # a large negative place: long ago
         for place in range(self.plan.n_words):
             word = self.plan.words[place]
             self.input_rows[place] = <size_t>self.inputs.row(word)
-            total += place - last_seen[word & 4095] <= RECENT
-            last_seen[word & 4095] = place
+            total += place - last_seen[word & (SEEN_SLOTS - 1)] <= RECENT
+            last_seen[word & (SEEN_SLOTS - 1)] = place
             self.repeats[place + RECENT // 2] = total
         for place in range(self.plan.n_words, self.plan.n_words + RECENT):
             self.repeats[place + RECENT // 2] = total

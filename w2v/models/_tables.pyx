@@ -22,7 +22,7 @@ def alias_table(weights):
         else:
             slot = order[light]
             light += 1
-        table[slot, 0] = <uint32_t>min(max(mass[slot], 0.0) * 4294967296.0, 4294967295.0)
+        table[slot, 0] = <uint32_t>min(max(mass[slot], 0.0) * 2.0**32, 2.0**32 - 1)
         table[slot, 1] = order[heavy]
         mass[order[heavy]] -= 1 - mass[slot]
     table[order[heavy], 1] = order[heavy]
@@ -42,6 +42,7 @@ def huffman_tree(const int64_t[::1] counts):
     cdef int32_t[::1] depths = np.zeros(n_words - 1, np.int32)
     cdef int64_t[::1] offsets = np.zeros(n_words + 1, np.int64)
     cdef int32_t branch, edge
+    # Nodes are made lightest first, so the next child is the lightest unused word or the oldest unused node.
     for node in range(n_words - 2, -1, -1):
         for branch in range(2):
             if leaf < n_words and (inner == node or counts[order[leaf]] <= node_counts[inner]):

@@ -21,6 +21,7 @@ from w2v.vectors.loading import as_vectors
 # A tree is not among these, since it is built anew from the new counts.
 CARRIED_OVER = {"input", "output", "positions", "weights", "bias", "readout"}
 USUAL_LENGTH = 4.0  # of a common word's input vector, between skip-gram's and CBOW's
+TREE_WORK = 30  # noise words that push an input vector as far as a path in the tree does
 WELL_SEEN = 5  # occurrences
 OCCURRENCES = 30  # of a new word, and
 RADIUS = 3  # words on each side of them, which place it
@@ -35,8 +36,8 @@ class Pace(NamedTuple):
 
 
 def _work(settings: TrainSettings) -> float:
-    """Measure how far these settings push an input vector. A path in a tree does as much as 30 noise words."""
-    return settings.rate * settings.epochs * (settings.window + 1) * (1 + settings.negative + 30 * settings.hs)
+    """Measure how far these settings push an input vector."""
+    return settings.rate * settings.epochs * (settings.window + 1) * (1 + settings.negative + TREE_WORK * settings.hs)
 
 
 def _place_new_words(corpus: Corpus, matrix: Floats, old_rows: Longs) -> None:

@@ -9,7 +9,7 @@ from w2v.files.writing import write_output
 from w2v.kernels import core
 from w2v.runtime.machine import blas_threads, cores, parallel_map
 
-ROUNDS = 10
+ROUNDS = 10  # as in the C tool
 
 
 def _centroids(matrix: Floats, labels: Longs, count: int) -> Floats:

@@ -27,11 +27,8 @@ def relation_of(path: Path) -> str:
 
 def _paradigms(near: Path) -> dict[str, list[Pair]]:
     """Read the package's list, which has typos, from beside the ratings or else from the named set."""
-    places = (
-        found
-        for folder in near.resolve().parents[:4]
-        for found in (folder / PARADIGMS, *folder.glob(f"SemEval*/{PARADIGMS}"))
-    )
+    above = near.resolve().parents[:4]  # the package's own files lie up to three folders down
+    places = (found for folder in above for found in (folder / PARADIGMS, *folder.glob(f"SemEval*/{PARADIGMS}")))
     path = next((place for place in places if place.exists()), None) or catalog.locate("semeval") / PARADIGMS
     paradigms = {}
     for line in TextFile.read(path).lines:
@@ -77,7 +74,7 @@ def _read_answers(file: TextFile) -> tuple[list[Pair], MaxDiff]:
 
 def read_relations(paths: Iterable[Path]) -> Relations:
     """Read a file for each relation. Ratings alone give no MaxDiff score."""
-    paths = sorted(paths, key=lambda path: relation_of(path).zfill(3))
+    paths = sorted(paths, key=lambda path: relation_of(path).zfill(3))  # 9a before 10a
     paradigms, relations = _paradigms(paths[0]), []
     for path in paths:
         name, file = relation_of(path), TextFile.read(path)

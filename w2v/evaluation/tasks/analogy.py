@@ -54,7 +54,7 @@ class Analogies(Task):
     def __init__(self, questions: Iterable[Question]) -> None:
         self.questions = list(questions)
         self._terms = [word for question in self.questions for word in question[1:4]]
-        keys: dict[tuple[str, ...], int] = {}
+        keys: dict[tuple[str, ...], int] = {}  # a number for each distinct list of answers, which many questions share
         self._keys = np.array([keys.setdefault(question.answers, len(keys)) for question in self.questions])
         self._answers = [word for answers in keys for word in answers]
         self._answer_keys = np.repeat(np.arange(len(keys)), list(map(len, keys)))
@@ -90,7 +90,7 @@ class Analogies(Task):
 
     def score(self, lexicon: Lexicon, rules: Rules, covered: Flags) -> tuple[list[Measure], Iterable[Miss]]:
         guesses = self._guesses(lexicon, rules, covered)
-        span = len(lexicon.vectors) + 1
+        span = len(lexicon.vectors) + 1  # a list of answers and a row make one number: key * span + row
         accepted = self._answer_keys * span + lexicon.rows(self._answers)
         right = (guesses >= 0) & np.isin(self._keys * span + lexicon.groups[guesses], accepted)
         measures = [
