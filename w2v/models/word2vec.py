@@ -22,9 +22,12 @@ from w2v.settings import TrainSettings
 # Of the learning rate: position weights are updated by every window. CBOW's do best if they move slowly.
 POSITION_RATES = {"hlbl": 0.01, "cbow": 0.0002}
 CURVATURE = 0.25  # of one pair's loss along a row: the sigmoid's steepest slope, against a row of length 1
-# The input vectors that meet a node share a direction of half that length. Held back more, the top nodes
-# lag, and the common words grow to make up for it.
-SKIPGRAM_TREE_CURVATURE = CURVATURE / 4
+# Where rows are held back more than their curvature needs, the other side grows to make up for it, and the
+# vectors suffer. Skip-gram's outputs meet single input vectors, whose common direction is half as long.
+SKIPGRAM_OUTPUT_CURVATURE = CURVATURE / 4
+# Past the default 6 context words and 6 targets, CBOW's inputs get no steeper: further noise is soon told
+# apart, and each word is a smaller part of the mean.
+CBOW_MOST_PAIRS = 36
 LONGEST_INTERVAL = 1 << 15  # tokens; by then, merging the copies costs next to nothing
 # A thread's buffers, rounded up, for the check on memory.
 BYTES_PER_DRAW = 12  # a noise word's id and its row's address
@@ -105,8 +108,11 @@ class Word2Vec(Learner):
         staleness = Staleness(self.threads, self.block * self.parts_held / self.parts_per_block)
         self.copies = {}
         for name, (uses, updates) in self.usage.items():
-            pairs = pairs_per_input if name == "input" else updates
-            curvature = SKIPGRAM_TREE_CURVATURE if (self.settings.model, name) == ("skipgram", "tree") else CURVATURE
+            pairs, curvature = (pairs_per_input if name == "input" else updates), CURVATURE
+            if self.settings.model == "skipgram" and name != "input":
+                curvature = SKIPGRAM_OUTPUT_CURVATURE
+            elif self.settings.model == "cbow" and name == "input" and not self.settings.hs:
+                pairs = min(pairs, CBOW_MOST_PAIRS)
             self.copies[name] = staleness.copies(uses, pairs * self.rate * curvature, self._matrices[name][0].nbytes)
 
     def rows(self) -> dict[str, core.Rows]:
