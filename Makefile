@@ -76,7 +76,7 @@ $(VENV)/.built: pyproject.toml $(COMPILED) | $(BIN)/pip out
 $(VENV)/.extra-%: $(VENV)/.built
 	$(BIN)/pip install -q $$($(BIN)/python -c 'import tomllib; \
 	extras = tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]; \
-	print(*(r for name in ("$*", "plot", "mpi", "s3", "questions") for r in extras[name] if not r.startswith("w2v")))')
+	print(*(r for name in ("$*", "plot", "mpi", "s3", "questions", "tables") for r in extras[name] if not r.startswith("w2v")))')
 	@touch $@
 
 out:

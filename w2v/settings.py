@@ -12,6 +12,7 @@ from w2v.registry import FORMATS, MODELS
 from w2v.runtime.machine import cores
 
 Method = Literal["add", "mul", "direction"]
+InputFormat = Literal["text", "jsonl", "json", "csv", "tsv", "parquet"]
 TaskName = Literal["analogy", "relatedness", "synonym", "categorization", "preference", "relation"]
 
 MANY = 10**9  # a bound that only a slip of the finger passes
@@ -99,6 +100,15 @@ class TextSettings(ReadSettings):
 
     lowercase: bool = option(False, "Turn the text to lower case.", shapes_weights=True)
     tokenize: bool = option(False, "Split punctuation from words, for raw prose.", shapes_weights=True)
+    paragraphs: bool = option(False, "Join hard-wrapped lines, up to each blank line.")
+    field: str | int | None = option(
+        None, "The field of JSON, CSV, TSV or Parquet that has the text: a name, a.b or a number.", metavar="NAME"
+    )
+    input_format: InputFormat | None = option(None, "What the files hold.", default_text="by their names")
+    group_by: str | int | None = option(None, "In a log of events, make a sentence for each of these.", metavar="NAME")
+    order_by: str | int | None = option(
+        None, "Order each sentence's items by this time or number.", metavar="NAME", default_text="the files' order"
+    )
     temp_dir: StrPath | None = option(
         None, "Where to spool the text, at 4 bytes a token.", metavar="FOLDER", default_text="$TMPDIR, or /var/tmp"
     )
@@ -106,6 +116,11 @@ class TextSettings(ReadSettings):
         None, "The most threads to use.", within=(1, 4096), spellings="-threads", default_text="the cores available"
     )
     progress: Progress | bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.order_by is not None and self.group_by is None:
+            raise UsageError("--order-by needs --group-by")
 
     @property
     def thread_count(self) -> int:

@@ -1,4 +1,7 @@
 import gzip
+import io
+import json
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -51,11 +54,49 @@ def test_archives_whole_and_cut_off(run, fails, suffix):
     assert not Path("out.bin").exists()
 
 
-def test_a_zip_of_two_files_is_refused(fails):
-    with zipfile.ZipFile("two.zip", "w") as archive:
-        archive.writestr("a", "x")
-        archive.writestr("b", "y")
-    assert "holds 2 files" in fails(*COUNT, "two.zip")
+def tar_of(files, mode="w"):
+    with tarfile.open(fileobj=(stream := io.BytesIO()), mode=mode) as archive:
+        for name, content in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    return stream.getvalue()
+
+
+def zip_of(files):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for name in reversed(files):
+            archive.writestr(name, files[name])
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("pack", [tar_of, lambda files: tar_of(files, "w:xz"), zip_of])
+def test_an_archive_is_read_as_a_folder_is(run, pack):
+    first, second = CLEAN.splitlines()
+    files = {"./a.txt": first.encode(), "./.hidden": b"\0", "b/c.jsonl.gz": gzip.compress(json.dumps(second).encode())}
+    assert tokens_of(read_corpus(write("archive", pack(files)))) == TOKENS
+    assert run(*COUNT, "-", stdin=pack({"inner": pack(files)})).out.startswith("</s> 2\nthe 2\n")
+
+
+def test_a_damaged_tar_archive(fails):
+    whole = tar_of({"a": b"one\n", "b": b"two\n"})
+    for damaged in (whole[:1024], whole[:1026], whole[:1030] + b"x" + whole[1031:], whole + whole):
+        assert "a.tar: cannot read" in fails(*COUNT, write("a.tar", damaged))
+
+
+def test_paragraphs_and_wikiextractors_tags():
+    text = '<doc id="1" title="a">\r\nthe café\r\nis open\r\n \r\n\r\nthe\r\ndoor is\u00a0shut\r\n</doc>\r\n'
+    assert tokens_of(read_corpus(write("text", text), paragraphs=True)) == TOKENS
+
+
+def test_text_that_needs_an_option_names_it(run, fails):
+    assert "--tokenize" in fails(*COUNT, write("zh", "我们每天都在学校学习中文和数学。\n" * 3))
+    run(*COUNT, write("split", "我们 每天 都 在 学校\n"))
+    write("corpus/clean", "word " * 1500)
+    write("corpus/old", "CAFÉ ".encode("cp1252"))
+    assert "corpus/old: kept 1 byte" in run(*COUNT, "corpus", "--lowercase").err
+    write("corpus/older", "CAFÉ ".encode("cp1252"))
+    assert "--encoding" in fails(*COUNT, "corpus", "--lowercase")
 
 
 def test_a_folder_is_its_visible_files_in_order():

@@ -37,7 +37,7 @@ def _click_type(own: Field[Any], details: Option) -> Any:
     if choices := choices_of(own, details):
         return click.Choice(choices)
     types = _types_in(own.type)
-    return PATH if os.PathLike in types else next(kind for kind in (bool, int, float, str) if kind in types)
+    return PATH if os.PathLike in types else next(kind for kind in (bool, str, int, float) if kind in types)
 
 
 def _help(own: Field[Any], details: Option) -> str:

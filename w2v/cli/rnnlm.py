@@ -46,7 +46,9 @@ def train(corpus: tuple[str, ...], train: tuple[str, ...], **options: Any) -> No
 @rnnlm.command()
 @model_argument
 @file_argument
-@shared.declared(InferenceSettings, "carry_state", "encoding", "threads", "temp_dir")
+@shared.declared(
+    InferenceSettings, "carry_state", "field", "input_format", "paragraphs", "encoding", "threads", "temp_dir"
+)
 @shared.json_option
 @shared.quiet_option
 def test(model: str, file: str, as_json: bool, quiet: bool, **options: Any) -> None:
@@ -86,7 +88,7 @@ def _row(line: "ScoredLine", nbest: bool, per_word: bool) -> list[str]:
 @model_argument
 @file_argument
 @click.option("--per-word", is_flag=True, help="After the score, print each token and its own.")
-@shared.declared(InferenceSettings, "nbest", "unknown_penalty", "encoding", "threads")
+@shared.declared(InferenceSettings, "nbest", "unknown_penalty", "field", "input_format", "encoding", "threads")
 @shared.json_option
 def score(model: str, file: str, as_json: bool, per_word: bool, **options: Any) -> None:
     """Print the log10 probability of each line.

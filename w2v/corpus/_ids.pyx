@@ -21,6 +21,57 @@ def renumber(int32_t[::1] ids, const int32_t[::1] mapping):
     return count
 
 
+def weigh_pieces(const int32_t[::1] pieces, const int64_t[:] word_counts, int64_t[:] piece_counts):
+    """Count the pieces that words were split into, and give where each word's pieces start.
+
+    `pieces` has each word's in turn, followed by -1.
+    """
+    cdef int32_t[::1] starts = np.zeros(word_counts.shape[0] + 1, np.int32)
+    cdef Py_ssize_t i, word = 0
+    with nogil:
+        piece_counts[:] = 0
+        for i in range(pieces.shape[0]):
+            if pieces[i] < 0:
+                word += 1
+                starts[word] = i + 1
+            else:
+                piece_counts[pieces[i]] += word_counts[word]
+    return starts.base
+
+
+def expand(
+    const int32_t[::1] ids, const int32_t[::1] pieces, const int32_t[::1] starts, const int32_t[::1] mapping,
+    Py_ssize_t length,
+):
+    """Replace each word by the mapped ids of its pieces, dropping those that map to -1. That leaves `length` ids."""
+    cdef int32_t[::1] result = np.empty(length + 1, np.int32)
+    cdef int32_t[::1] whole = np.empty(starts.shape[0] - 1, np.int32)  # the id of a word that is one piece, or -1
+    cdef Py_ssize_t i, place, count = 0
+    with nogil:
+        for i in range(whole.shape[0]):
+            whole[i] = mapping[pieces[starts[i]]] if starts[i + 1] - starts[i] == 2 else -1
+        for i in range(ids.shape[0]):
+            if whole[ids[i]] >= 0:
+                result[count] = whole[ids[i]]
+                count += 1
+            else:
+                for place in range(starts[ids[i]], starts[ids[i] + 1] - 1):
+                    result[count] = mapping[pieces[place]]
+                    count += result[count] >= 0
+    return result.base[:count]
+
+
+def join_paragraphs(int32_t[::1] ids):
+    """Drop each lone line end in place, and make one of each run of them. Give the number of ids left."""
+    cdef Py_ssize_t i, count = 0, run = 0
+    with nogil:
+        for i in range(ids.shape[0]):
+            run = run + 1 if ids[i] == 0 else 0
+            ids[count] = ids[i]
+            count += run == 0 or run == 2
+    return count
+
+
 def pair_keys(const int32_t[::1] ids, Py_ssize_t start, Py_ssize_t window, const uint8_t[::1] wanted):
     """Pair each wanted word from `start` on with the wanted words up to `window` before it in its line."""
     cdef Py_ssize_t i, j, line_start = 0, count = 0, in_line = 0, most = 0

@@ -15,6 +15,7 @@ cdef enum:
     INLINE = 16  # a word up to this long is its own key
     STRETCH = 2048  # bytes whose words are looked up together, so that their cache misses overlap
     EMPTY = -1
+    MERGE_AHEAD = 16  # words between a slot's prefetch and its use
     LENGTH_BITS = 24  # of an entry's `place`
     LENGTH_MASK = (1 << LENGTH_BITS) - 1
 
@@ -30,7 +31,7 @@ cdef struct Entry:
     int64_t place  # the word's offset in the text, above its length
 
 cdef uint8_t[256] ENDS_WORD, ENDS_TOKEN  # by byte: in text, and in tokens that came already split
-for separator in (" ", "\t", "\n"):
+for separator in (" ", "\t", "\n", "\r"):
     ENDS_WORD[ord(separator)] = 1
 for separator in ("\0", "\n"):
     ENDS_TOKEN[ord(separator)] = 1
@@ -73,7 +74,7 @@ cdef class WordTable:
 
     cdef readonly Py_ssize_t size
     cdef readonly Py_ssize_t longest  # bytes in a word that `encode` keeps
-    cdef readonly int64_t skipped  # longer words
+    cdef public int64_t skipped  # longer words
     cdef int64_t[:, ::1] entry_memory
     cdef Entry* entries
     cdef int32_t[::1] slots  # open addressing, at most half full
@@ -81,11 +82,13 @@ cdef class WordTable:
     cdef uint8_t[::1] text
     cdef Py_ssize_t text_used
     cdef const uint8_t* is_separator
+    cdef int32_t line_end
 
-    def __init__(self, Py_ssize_t longest=MAX_WORD_BYTES):
+    def __init__(self, Py_ssize_t longest=MAX_WORD_BYTES, Py_ssize_t expected=0):
         self.longest = longest
         self.entry_memory = np.empty((0, 4), np.int64)
         self.text = np.empty(0, np.uint8)
+        self.reserve(expected, INLINE * expected)
         self.add([b"</s>"])
 
     cdef reserve(self, Py_ssize_t words, Py_ssize_t characters):
@@ -150,20 +153,57 @@ cdef class WordTable:
             ids[i] = self.find(key, mix(key) >> self.shift, start, len(word))
         return ids.base
 
-    def encode(self, const uint8_t[::1] text, bint is_split=False):
-        """Count the words of `text`, which ends with a separator, and give their ids; LF gives 0.
+    cdef inline bint has_room(self, Py_ssize_t words, Py_ssize_t characters) noexcept nogil:
+        return self.size + words <= self.entry_memory.shape[0] and self.text_used + characters <= self.text.shape[0]
+
+    def encode(self, const uint8_t[::1] text, bint is_split=False, int32_t line_end=0):
+        """Count the words of `text`, which ends with a separator, and give their ids. LF, CRLF or CR gives `line_end`.
 
         Spaces and tabs separate words, unless the text `is_split` already, with a NUL between its tokens.
         """
-        self.is_separator = &ENDS_TOKEN[0] if is_split else &ENDS_WORD[0]
         cdef Py_ssize_t length = text.shape[0], position = 0, start = 0, count = 0
         cdef int32_t[::1] ids = np.empty(length + 1, np.int32)
-        self.reserve(length // 2 + 1, length + 1)
+        self.is_separator = &ENDS_TOKEN[0] if is_split else &ENDS_WORD[0]
+        self.line_end = line_end
         with nogil:
             while position < length:
+                if not self.has_room(STRETCH, position + STRETCH - start):
+                    with gil:
+                        self.reserve(STRETCH, position + STRETCH - start)
                 count += self.encode_stretch(&text[0], position, length, &start, &ids[count])
                 position += STRETCH
         return ids.base[:count]
+
+    def merge(self, WordTable other):
+        """Add another table's words and counts. Give the id here of each, or -1 if it is too long, and the count added.
+
+        A word that the other has not counted is left out too.
+        """
+        cdef int32_t[::1] ids = np.empty(other.size, np.int32)
+        cdef Py_ssize_t i, length
+        cdef int64_t added = 0
+        cdef Entry* entry
+        cdef const uint8_t* word
+        self.reserve(other.size, other.text_used)
+        self.skipped += other.skipped
+        with nogil:
+            for i in range(other.size):
+                prefetch(&self.slots[self.slot_of(other, i + 2 * MERGE_AHEAD)])
+                prefetch(&self.entries[max(self.slots[self.slot_of(other, i + MERGE_AHEAD)], 0)])
+                entry = &other.entries[i]
+                length = entry.place & LENGTH_MASK
+                ids[i] = -1
+                if length > self.longest:
+                    self.skipped += entry.count
+                elif entry.count:
+                    word = &other.text[entry.place >> LENGTH_BITS]
+                    ids[i] = self.find(entry.key, self.slot_of(other, i), word, length)
+                    self.entries[ids[i]].count += entry.count
+                    added += entry.count
+        return ids.base, added
+
+    cdef inline Py_ssize_t slot_of(self, WordTable other, Py_ssize_t word) noexcept nogil:
+        return mix(other.entries[min(word, other.size - 1)].key) >> self.shift
 
     cdef Py_ssize_t encode_stretch(
         self, const uint8_t* text, Py_ssize_t position, Py_ssize_t text_length, Py_ssize_t* start, int32_t* ids
@@ -197,9 +237,9 @@ cdef class WordTable:
                 self.entries[word].count += 1
                 ids[count] = word
                 count += 1
-            if text[end] == c'\n':
+            if text[end] == c'\n' or text[end] == c'\r' and (end + 1 == text_length or text[end + 1] != c'\n'):
                 self.entries[0].count += 1
-                ids[count] = 0
+                ids[count] = self.line_end
                 count += 1
             first = end + 1
         start[0] = first
@@ -213,14 +253,16 @@ cdef class WordTable:
     def spell(self, const int64_t[::1] ids):
         """Give these words, each followed by LF."""
         cdef Py_ssize_t i, length, used = 0
-        for i in range(ids.shape[0]):
-            used += (self.entries[ids[i]].place & LENGTH_MASK) + 1
+        with nogil:
+            for i in range(ids.shape[0]):
+                used += (self.entries[ids[i]].place & LENGTH_MASK) + 1
         cdef uint8_t[::1] result = np.full(used, ord("\n"), np.uint8)
         used = 0
-        for i in range(ids.shape[0]):
-            length = self.entries[ids[i]].place & LENGTH_MASK
-            memcpy(&result[used], &self.text[self.entries[ids[i]].place >> LENGTH_BITS], length)
-            used += length + 1
+        with nogil:
+            for i in range(ids.shape[0]):
+                length = self.entries[ids[i]].place & LENGTH_MASK
+                memcpy(&result[used], &self.text[self.entries[ids[i]].place >> LENGTH_BITS], length)
+                used += length + 1
         return result.base.tobytes()
 
     def keep(self, const int64_t[::1] ids):
@@ -237,74 +279,3 @@ cdef class WordTable:
             self.text_used += length
         self.size = ids.shape[0]
         self.index()
-
-
-cpdef enum Kind:
-    LETTER
-    DIGIT
-    SPACE
-    PUNCTUATION
-    WORD_JOINER  # punctuation, except inside a word: don't, well-known
-    NUMBER_JOINER  # punctuation, except between digits: 3.14, 1,000
-    INVISIBLE  # dropped: a soft hyphen, a direction mark
-
-
-cdef inline Py_ssize_t classify(
-    const uint8_t[::1] text, Py_ssize_t position, const uint8_t[::1] kinds, uint8_t* kind
-) noexcept nogil:
-    """Set the kind of the character at `position` and give its length. A stray byte is a letter."""
-    cdef uint32_t code
-    cdef Py_ssize_t i, length
-    if position == text.shape[0]:
-        kind[0] = SPACE
-        return 0
-    code = text[position]
-    if code < 0x80:
-        kind[0] = kinds[code]
-        return 1
-    kind[0] = LETTER
-    # UTF-8: the first byte gives the length, and each later one is 10xxxxxx.
-    length = 2 + (code >= 0xE0) + (code >= 0xF0)
-    if code < 0xC2 or position + length > text.shape[0]:
-        return 1
-    code &= 0x7F >> length
-    for i in range(1, length):
-        if text[position + i] & 0xC0 != 0x80:
-            return 1
-        code = code << 6 | text[position + i] & 0x3F
-    if 0x80 <= code < kinds.shape[0]:
-        kind[0] = kinds[code]
-    return length
-
-
-def separate_punctuation(const uint8_t[::1] text, const uint8_t[::1] kinds):
-    """Put spaces around punctuation. `kinds` holds the Kind of each code point."""
-    cdef uint8_t[::1] result = np.empty(3 * text.shape[0] + 1, np.uint8)
-    cdef Py_ssize_t i, length, next_length, position = 0, used = 0
-    cdef uint8_t before = SPACE, kind, after
-    cdef bint apart
-    with nogil:
-        length = classify(text, 0, kinds, &kind)
-        while length:
-            next_length = classify(text, position + length, kinds, &after)
-            if kind == SPACE and text[position] != c'\n':
-                result[used] = c' '
-                used += 1
-            elif kind != INVISIBLE:
-                apart = (
-                    kind == PUNCTUATION
-                    or kind == WORD_JOINER and (before > DIGIT or after > DIGIT)
-                    or kind == NUMBER_JOINER and (before != DIGIT or after != DIGIT)
-                )
-                result[used] = c' '
-                used += apart
-                for i in range(length):
-                    result[used + i] = text[position + i]
-                used += length
-                result[used] = c' '
-                used += apart
-            if kind != INVISIBLE:
-                before = kind
-            position += length
-            kind, length = after, next_length
-    return result.base[:used].tobytes()

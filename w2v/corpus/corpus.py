@@ -1,19 +1,24 @@
 """Reading a corpus: count its words and spool their ids, in one pass."""
 
+from collections import deque
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from w2v.arrays import Longs
+from w2v.arrays import Ids, Longs
 from w2v.corpus._tokenizer import MAX_ENTRY_BYTES, MAX_WORD_BYTES, WordTable
+from w2v.corpus.batches import map_batches
+from w2v.corpus.encoding import Encoded, encode_batch
 from w2v.corpus.id_stream import IdStream
+from w2v.corpus.oddities import Oddities
 from w2v.corpus.sources.source import Source
-from w2v.corpus.text_reader import Batch, TextReader
 from w2v.corpus.vocabulary import Vocabulary, ids_of
 from w2v.errors import W2VError, counted, warn
 from w2v.progress import Progress
-from w2v.runtime.machine import parallel_map
 from w2v.settings import TextSettings
 
 MAX_DISTINCT_WORDS = 30_000_000  # about 2 GB
@@ -53,31 +58,42 @@ class Scan:
         self.name = name
         self.table = WordTable(MAX_ENTRY_BYTES if lossless else MAX_WORD_BYTES)
         self.ids = IdStream(settings.temp_dir)
-        self._progress = settings.listener
-        self._reader = TextReader(settings, drop_markers=drop_markers)
+        self.oddities = Oddities()
+        self._settings, self._lossless, self._drop_markers = settings, lossless, drop_markers
         self._unknown = None if unknown is None else int(ids_of(self.table, [unknown])[0])
-        self._lossless = lossless
         self._pruned = 0
 
     def read(self, sources: Sequence[Source], *, spool: bool = True) -> "Scan":
-        """Read the sources. This thread decompresses and decodes while another tokenises."""
+        """Read the sources, and report on what was odd in them."""
+        self.read_part(sources, spool=spool)
+        self.oddities.report(self.name, self._settings)
+        return self
 
-        def encode(batch: Batch) -> int:
-            ids = self.table.encode(batch.data, batch.is_split)
-            if self._lossless and self.table.skipped:
-                raise W2VError(f"{self.name}: a token is longer than the limit of {MAX_ENTRY_BYTES:,} bytes")
-            if spool:
-                self.ids.append(ids)
-            if self.table.size > MAX_DISTINCT_WORDS:
-                self._prune()
-            return len(ids)
+    def read_part(self, sources: Sequence[Source], *, spool: bool = True) -> None:
+        """Read on all threads. Only the merging of each batch's distinct words is done here, in order.
 
-        batches = (batch for source in sources for batch in self._reader.batches(source, self.table.longest))
-        done = 0
-        for count in parallel_map(encode, batches, threads=1):
-            done += count
-            self._progress.advance("reading", done)
-        self._reader.report()
+        The batches do not depend on the threads, so neither do the words' ids or what is pruned.
+        """
+        settings, threads, done = self._settings, self._settings.thread_count, 0
+        encode = partial(encode_batch, settings=settings, drop_markers=self._drop_markers)
+        writes: deque[Future[int]] = deque()
+        with ThreadPoolExecutor(threads) as writers, closing(map_batches(encode, sources, settings)) as batches:
+            for batch in batches:
+                mapping, count = self.table.merge(batch.table)
+                if self._lossless and self.table.skipped:
+                    raise W2VError(f"{self.name}: a token is longer than the limit of {MAX_ENTRY_BYTES:,} bytes")
+                if spool:
+                    writes.append(writers.submit(self._spool, batch, mapping, count, self.ids.reserve(count)))
+                is_full = self.table.size > MAX_DISTINCT_WORDS
+                while len(writes) > (0 if is_full else threads):
+                    writes.popleft().result()
+                if is_full:
+                    self._prune()
+                self.oddities += batch.oddities
+                done += count
+                settings.listener.advance("reading", done)
+            for write in writes:
+                write.result()
         if skipped := self.table.skipped:
             warn(f"{self.name}: skipped {counted(skipped, 'token')} longer than {MAX_WORD_BYTES:,} bytes")
         if self._pruned:
@@ -85,7 +101,9 @@ class Scan:
                 f"{self.name}: over {MAX_DISTINCT_WORDS:,} distinct words; pruned "
                 f"{counted(self._pruned, 'occurrence')} of the rarest, so low counts are approximate"
             )
-        return self
+
+    def _spool(self, batch: Encoded, mapping: Ids, count: int, place: int) -> int:
+        return self.ids.write(batch.renumbered(mapping, count), place)
 
     def _prune(self) -> None:
         if self._lossless:
@@ -104,7 +122,7 @@ class Scan:
         fallback = -1 if self._unknown is None else np.flatnonzero(kept == self._unknown)[0]
         mapping = np.full(self.table.size, fallback, np.int32)
         mapping[kept] = np.arange(len(kept))
-        self.ids.renumber(mapping)
+        self.ids.renumber(mapping, self._settings.thread_count)
 
     def with_words(self, kept: Longs) -> Corpus:
         """Finish with the vocabulary that these ids of the table make, in this order."""

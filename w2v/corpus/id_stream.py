@@ -12,6 +12,7 @@ from w2v.corpus import _ids
 from w2v.errors import W2VError
 from w2v.files.paths import StrPath, local
 from w2v.files.scratch import scratch_folder
+from w2v.runtime.machine import parallel_map
 
 BLOCK = 1 << 18
 
@@ -35,7 +36,8 @@ class IdStream:
     def __len__(self) -> int:
         return self._length
 
-    def _write(self, ids: Ids, position: int) -> int:
+    def write(self, ids: Ids, position: int) -> int:
+        """Put ids at a place, from any thread, and give the place after them."""
         data, done = ids.view(np.uint8), 0
         try:
             while done < len(data):
@@ -45,7 +47,12 @@ class IdStream:
         return position + len(ids)
 
     def append(self, ids: Ids) -> None:
-        self._length = self._write(ids, self._length)
+        self._length = self.write(ids, self._length)
+
+    def reserve(self, count: int) -> int:
+        """Lengthen the stream by ids that are yet to be written, and give their place."""
+        self._length += count
+        return self._length - count
 
     def read(self, start: int, stop: int) -> Ids:
         """Give a copy of the ids from `start` to `stop`, as far as they exist."""
@@ -62,12 +69,29 @@ class IdStream:
         """Replace the content by blocks made from `blocks()`, which never run ahead of those."""
         position = 0
         for ids in blocks:
-            position = self._write(ids, position)
+            position = self.write(ids, position)
         self._length = position
 
-    def renumber(self, mapping: Ids) -> None:
-        """Replace each id by `mapping[id]`, dropping those that map to -1."""
-        self.rewrite(ids[: _ids.renumber(ids, mapping)] for ids in self.blocks())
+    def renumber(self, mapping: Ids, threads: int) -> None:
+        """Replace each id by `mapping[id]`, dropping those that map to -1.
+
+        A block is written once all before it have been read, and never further on than it was.
+        """
+        length = 0
+
+        def renumbered(start: int) -> Ids:
+            ids = self.read(start, start + BLOCK)
+            return ids[: _ids.renumber(ids, mapping)]
+
+        def placed() -> Iterator[tuple[Ids, int]]:
+            nonlocal length
+            for ids in parallel_map(renumbered, range(0, self._length, BLOCK), threads):
+                yield ids, length
+                length += len(ids)
+
+        for _ in parallel_map(lambda block: self.write(*block), placed(), threads):
+            pass
+        self._length = length
 
     def longest_line(self) -> int:
         longest = current = 0

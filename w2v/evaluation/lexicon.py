@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from w2v.arrays import Floats, Longs, unit
+from w2v.corpus.rules import lower_case
 from w2v.vectors.lookup import Index
 from w2v.vectors.search import NO_ROW
 from w2v.vectors.vectors import END_OF_LINE, Vectors
@@ -28,7 +29,7 @@ class Lexicon:
             self.groups[row] = NO_ROW
 
     def _row(self, word: str, tagged: bool) -> int:
-        word = word.lower() if self.vectors.lowercase else word
+        word = lower_case(word) if self.vectors.lowercase else word
         for spelling in (word, word.replace(" ", "_"), word[:-2] if tagged else word):
             if (row := self._index.get(spelling)) is not None:
                 return row

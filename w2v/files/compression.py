@@ -4,7 +4,6 @@ The standard library's bz2 and xz files take a damaged later stream for trailing
 So the streams are walked here, with the libraries' decompressors.
 """
 
-import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -19,7 +18,6 @@ _MAGIC = {
     ".zip": rb"PK\x03\x04",
 }
 MAGIC_LENGTH = 10
-_ZIP_END_BYTES = 22  # the record that closes an archive
 _MAY_BE_PADDED = (".gz", ".xz")  # with zeros, after a stream
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 
@@ -54,22 +52,6 @@ def decompressed(blocks: Iterable[bytes], suffix: str, size: int) -> Iterator[by
             block, stream = (stream.unused_data, None) if stream.eof else (b"", stream)
     if stream:
         raise EOFError("the compressed data is cut short")
-
-
-def unzipped(path: str, size: int) -> Iterator[bytes]:
-    """Yield the content of the one file in a local zip archive."""
-    import zipfile
-
-    with open(path, "rb") as file, zipfile.ZipFile(file) as archive:
-        members = archive.infolist()
-        file.seek(-_ZIP_END_BYTES - len(archive.comment), os.SEEK_END)
-        if file.read(4) != b"PK\x05\x06" or min(member.header_offset for member in members):
-            raise OSError("other data is joined to the zip archive")
-        members = [member for member in members if not re.search(r"/$|(^|/)\.(_|DS_Store)[^/]*$", member.filename)]
-        if len(members) != 1:
-            raise OSError(f"the archive holds {len(members)} files, not one; unpack it first")
-        with archive.open(members[0]) as content:
-            yield from iter(lambda: content.read(size), b"")
 
 
 def compressing(stream: IO[bytes], suffix: str) -> Any:

@@ -13,17 +13,20 @@ from typing import Any
 import webencodings
 
 from w2v.errors import UsageError, W2VError
-from w2v.files.compression import MAGIC_LENGTH, compression_of, decompressed, unzipped
+from w2v.files.archives import zip_members
+from w2v.files.compression import MAGIC_LENGTH, compression_of, decompressed
 from w2v.files.paths import NETWORK_TIMEOUT, WEB, StrPath, blaming, local, scheme, shown, suffixes
 from w2v.files.scratch import scratch_file
 
 BLOCK = 1 << 18
 MAX_LINE = 1 << 26  # characters, where a file is read by lines
+QUOTED = 24  # characters of a file that is not text
+BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def has_signature(head: bytes) -> bool:
     """Tell whether a file that starts with these bytes is taken to have a BOM or to be compressed."""
-    return head.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or bool(compression_of(head))
+    return head.startswith(BOMS) or bool(compression_of(head))
 
 
 def is_plain_file(path: StrPath) -> bool:
@@ -33,12 +36,12 @@ def is_plain_file(path: StrPath) -> bool:
     return not compression_of(b"".join(read_span(path, 0, MAGIC_LENGTH)))
 
 
-def read_span(path: StrPath, start: int, stop: int) -> Iterator[bytes]:
+def read_span(path: StrPath, start: int, stop: int, block: int = BLOCK) -> Iterator[bytes]:
     """Yield a local file's bytes from one offset up to another."""
     with blaming(path, "read"), open(local(path), "rb") as file:
         file.seek(start)
-        for offset in range(start, stop, BLOCK):
-            yield file.read(min(BLOCK, stop - offset))
+        for offset in range(start, stop, block):
+            yield file.read(min(block, stop - offset))
 
 
 def _stored_blocks(path: StrPath) -> Generator[bytes, None, None]:
@@ -56,7 +59,15 @@ def _stored_blocks(path: StrPath) -> Generator[bytes, None, None]:
         yield from iter(lambda: read(BLOCK), b"")
 
 
-def _unpacked(path: StrPath, blocks: Iterator[bytes], layer: int) -> Iterator[bytes]:
+def peek(blocks: Iterable[bytes], length: int) -> tuple[bytes, Iterator[bytes]]:
+    """Give at least the first `length` bytes if there are so many, and the blocks from their start."""
+    head, rest = b"", iter(blocks)
+    while len(head) < length and (block := next(rest, None)) is not None:
+        head += block
+    return head, chain([head], rest)
+
+
+def unpacked(path: StrPath, blocks: Iterator[bytes], *, keep_zip: bool = False, layer: int = 0) -> Iterator[bytes]:
     """Undo any compression. There may be two layers, since a web server can add one to the file's own."""
     head = b""
     while len(head) < MAGIC_LENGTH and b"\n" not in head and (block := next(blocks, b"")):
@@ -64,23 +75,31 @@ def _unpacked(path: StrPath, blocks: Iterator[bytes], layer: int) -> Iterator[by
     compression, blocks = compression_of(head), chain([head], blocks)
     if layer == 0 and suffixes(path)[1] and not compression:
         raise OSError(f"it is not {suffixes(path)[1]} data: it starts {head[:20]!r}")
-    if not compression or layer == 2:
+    if not compression or layer == 2 or (keep_zip and compression == ".zip"):
         yield from filter(None, blocks)
     elif compression == ".zip":
-        with _seekable(path, blocks, layer == 0 and os.path.isfile(local(path))) as archive:
-            yield from _unpacked(path, unzipped(archive, BLOCK), layer + 1)
+        with seekable(path, blocks, layer == 0 and os.path.isfile(local(path))) as archive:
+            yield from unpacked(path, _only_member(archive), layer=layer + 1)
     else:
-        yield from _unpacked(path, decompressed(blocks, compression, BLOCK), layer + 1)
+        yield from unpacked(path, decompressed(blocks, compression, BLOCK), keep_zip=keep_zip, layer=layer + 1)
 
 
-def read_blocks(path: StrPath) -> Generator[bytes, None, None]:
+def _only_member(archive: str) -> Iterator[bytes]:
+    with zip_members(archive, BLOCK) as members:
+        if len(members) != 1:
+            raise OSError(f"the archive holds {len(members)} files, not one; unpack it first")
+        yield from members[0].blocks
+
+
+def read_blocks(path: StrPath, *, keep_zip: bool = False) -> Generator[bytes, None, None]:
     """Yield a path's bytes, decompressed. A pipe's are yielded as they arrive."""
     with blaming(path, "read"), closing(_stored_blocks(path)) as blocks:
-        yield from _unpacked(path, blocks, 0)
+        yield from unpacked(path, blocks, keep_zip=keep_zip)
 
 
 @contextmanager
-def _seekable(path: StrPath, blocks: Iterable[bytes], is_content: bool) -> Iterator[str]:
+def seekable(path: StrPath, blocks: Iterable[bytes], is_content: bool) -> Iterator[str]:
+    """Name a local file that holds `blocks`: the one at `path` if that `is_content`, or else a temporary copy."""
     if is_content:
         yield local(path)
         return
@@ -92,7 +111,7 @@ def _seekable(path: StrPath, blocks: Iterable[bytes], is_content: bool) -> Itera
 
 def as_plain_file(path: StrPath, blocks: Iterable[bytes]) -> AbstractContextManager[str]:
     """Name a local file that holds `blocks`, the content of `path`, for a library that must seek."""
-    return _seekable(path, blocks, is_plain_file(path))
+    return seekable(path, blocks, is_plain_file(path))
 
 
 def codec(encoding: str | None) -> codecs.CodecInfo:
@@ -102,6 +121,12 @@ def codec(encoding: str | None) -> codecs.CodecInfo:
     except LookupError:
         raise UsageError(f"--encoding: unknown encoding {encoding!r}") from None
     return codecs.lookup(encoding or "utf-8")
+
+
+def _not_text(name: str, start: str, position: int) -> W2VError:
+    is_wide = re.match(r"\0{0,3}([^\0]\0{1,3}){3}", start)
+    hint = "; name its --encoding, such as utf-16-le or utf-32" if is_wide else ""
+    return W2VError(f"{name}: not text: it starts {to_bytes(start)!r}, and character {position + 1:,} is a NUL{hint}")
 
 
 def decode(blocks: Iterable[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
@@ -114,19 +139,33 @@ def decode(blocks: Iterable[bytes], name: str, encoding: str | None = None) -> I
     try:
         texts, _ = webencodings.iter_decode(blocks, fallback, "strict" if encoding else "surrogateescape")
         for text in texts:
-            start += text[: 24 - len(start)]
+            start += text[: QUOTED - len(start)]
             if "\0" in text:
-                is_wide = re.match(r"\0{0,3}([^\0]\0{1,3}){3}", start)
-                hint = "; name its --encoding, such as utf-16-le or utf-32" if is_wide else ""
-                raise W2VError(
-                    f"{name}: not text: it starts {to_bytes(start)!r}, and character "
-                    f"{position + text.index(chr(0)) + 1:,} is a NUL{hint}"
-                )
+                raise _not_text(name, start, position + text.index("\0"))
             position += len(text)
             yield newlines.decode(text)
     except UnicodeError as error:
         raise W2VError(f"{name}: cannot decode the text after character {position:,}: {error}") from None
     yield newlines.decode("", final=True)
+
+
+def without_nul(blocks: Iterable[bytes], name: str, position: int = 0) -> Iterator[bytes]:
+    """Pass on UTF-8 that starts at `position` in its file, and refuse a NUL in it."""
+    start = b""
+    for block in blocks:
+        start += block[: QUOTED - len(start)]
+        if b"\0" in block:
+            raise _not_text(name, to_text(start), position + block.index(b"\0"))
+        position += len(block)
+        yield block
+
+
+def as_utf8(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
+    """Do as `decode`, but yield UTF-8. What is UTF-8 already is not decoded, so it keeps its line ends."""
+    head, blocks = peek(blocks, len(codecs.BOM_UTF8))
+    if encoding or head.startswith(BOMS):
+        return map(to_bytes, decode(blocks, name, encoding))
+    return without_nul(blocks, name)
 
 
 def split_lines(texts: Iterable[str], name: str) -> Iterator[list[str]]:

@@ -153,7 +153,7 @@ cdef Py_ssize_t decimals(const char* field, const char* end) noexcept nogil:
 
 
 cdef bint is_part_of_word(const char* number, const char* number_end, const char* end) noexcept nogil:
-    """Tell the 66 of "route 66", or the 2.0 of "web 2.0", from one value too many: it is spelt unlike those after it."""
+    """Tell the 66 of "route 66", or the 2.0 of "web 2.0", from a value too many: it is spelt unlike those after it."""
     cdef Py_ssize_t own = decimals(number, number_end), most = 0
     cdef const char* field
     if own > 3 or number[0] == c'-' or (number[0] == c'0' and own):

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from w2v.errors import W2VError
 from w2v.files.paths import StrPath, local, shown
-from w2v.files.reading import is_plain_file, read_blocks
+from w2v.files.reading import is_plain_file, peek, read_blocks
 from w2v.formats.contents import Contents, Opened
 from w2v.registry import FORMATS
 
@@ -33,9 +33,7 @@ def read_contents(path: StrPath, limit: int | None) -> Contents:
     """Read a file of any format. A format may give more rows than `limit`, if they cost it nothing."""
     status = os.stat(local(path)) if is_plain_file(path) else None
     with closing(read_blocks(path)) as blocks:
-        head = b""
-        while len(head) < HEAD_BYTES and (block := next(blocks, b"")):
-            head += block
+        head, _ = peek(blocks, HEAD_BYTES)
         for start, description in _FOREIGN.items():
             if re.match(start, head[:HEAD_BYTES]):
                 raise W2VError(f"{shown(path)}: this is {description}")

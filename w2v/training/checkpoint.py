@@ -103,7 +103,10 @@ class Checkpoint:
             return Place()
         if (earlier := stored.details["corpus"]) != self._corpus:
             then, now = ("{tokens:,} tokens of {words:,} words".format(**c) for c in (earlier, self._corpus))
-            raise self._mismatch(f"another corpus ({then}, {'in other text' if then == now else 'not ' + now})")
+            difference = f"another corpus ({then}, {'in other text' if then == now else 'not ' + now})"
+            if self._settings["lowercase"] or self._settings["tokenize"]:
+                difference += ", or with a release whose rules for case and punctuation gave other words"
+            raise self._mismatch(difference)
         for name, tensor in learner.tensors.items():
             tensor[...] = stored.tensors[name]
         return Place(**stored.details["place"])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from w2v.arrays import slabs
+from w2v.corpus.rules import respelt
 from w2v.errors import UsageError, W2VError, counted, warn
 from w2v.files.paths import StrPath, is_path, shown
 from w2v.formats.recognition import read_contents
@@ -38,7 +39,7 @@ def _tidied(vectors: Vectors) -> Vectors:
 def _load(path: StrPath, limit: int | None) -> Vectors:
     words, matrix, settings, tensors = read_contents(path, limit)
     if settings:
-        return Model(words, matrix[:], shown(path), settings, tensors)
+        return Model(respelt(words, settings), matrix[:], shown(path), settings, tensors)
     vectors = Vectors(words, matrix, shown(path))
     return _tidied(vectors) if _has_repeats_or_blanks(vectors) else vectors
 

@@ -9,6 +9,8 @@ from itertools import count
 
 import numpy as np
 
+from w2v.corpus.rules import lower_case
+
 FEW_LOOKUPS = 8  # which search the words, in less time than it takes to index them
 MAX_SUGGESTED_LENGTH = 40
 SAMPLE_WORDS, ALPHABET_SIZE = 5000, 50  # a slip is one of the commonest letters of the commonest words
@@ -16,7 +18,7 @@ SAMPLE_WORDS, ALPHABET_SIZE = 5000, 50  # a slip is one of the commonest letters
 
 def fold(word: str) -> str:
     """Give the form that a word shares with its variants. This is the one rule for case."""
-    return word.lower() if word.isascii() else unicodedata.normalize("NFKC", word).casefold()
+    return word.lower() if word.isascii() else unicodedata.normalize("NFKC", word).casefold().replace("\u2019", "'")
 
 
 class Index:
@@ -58,7 +60,7 @@ class Lookup:
     def exact(self, word: str) -> int | None:
         """Give the row that this word would have been trained as."""
         row = self._as_spelt(word)
-        return self._as_spelt(word.lower()) if row is None and self.lowercase else row
+        return self._as_spelt(lower_case(word)) if row is None and self.lowercase else row
 
     def closest(self, word: str) -> int | None:
         """Give the word's own row, or else its commonest variant's."""

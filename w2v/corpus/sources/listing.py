@@ -17,15 +17,16 @@ CorpusLike = StrPath | Iterable[StrPath] | Iterable[Iterable[str] | Iterable[int
 _NOT_TEXT = " (strings are taken for paths: give text as w2v.Text(strings), or each sentence as a list of tokens)"
 
 
-def _entries(path: Any) -> list[str]:
-    """List a path's files and folders, and see that they are there."""
+def _entries(path: Any) -> dict[str, os.stat_result | None]:
+    """List a path's files and folders, with the status of those that are local."""
     try:
         if not is_path(path) or not os.fspath(path):
             raise UsageError(f"{path!r:.60} is not a path")
-        found = entries(path)
-        for entry in filter(local, found):
-            with blaming(entry, "read"):
-                os.stat(local(entry))
+        found: dict[str, os.stat_result | None] = dict.fromkeys(entries(path))
+        for entry in found:
+            if file := local(entry):
+                with blaming(entry, "read"):
+                    found[entry] = os.stat(file)
     except W2VError as error:
         error.hint_for_python = "" if isinstance(path, os.PathLike) else _NOT_TEXT
         raise
@@ -56,15 +57,16 @@ class Listing(NamedTuple):
 
     @classmethod
     def _of_paths(cls, paths: Iterable[Any]) -> "Listing":
-        files, folders = [], []
+        listing = cls([], [], [])
         for path in paths:
             found = _entries(path)
             own = [entry for entry in found if not entry.endswith("/") or scheme(entry) in WEB]
             if not own:
                 raise W2VError(f"{shown(path)}: no such folder, or it holds no files")
-            files += own
-            folders += [entry for entry in found if entry.endswith("/")]
-        return cls(list(map(FileSource, files)), files, folders)
+            listing.sources.extend(FileSource(entry, found[entry]) for entry in own)
+            listing.files.extend(own)
+            listing.folders.extend(entry for entry in found if entry.endswith("/"))
+        return listing
 
     @property
     def inputs(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple, TypedDict
 
@@ -11,12 +11,12 @@ import numpy as np
 from w2v.arrays import Doubles, aligned_zeros
 from w2v.corpus.corpus import Scan
 from w2v.corpus.id_stream import IdStream
+from w2v.corpus.rules import apply_rules, without_markers
 from w2v.corpus.sources.listing import Listing
 from w2v.corpus.sources.source import Source
-from w2v.corpus.text_reader import TextReader
 from w2v.corpus.vocabulary import ids_of
 from w2v.errors import UnknownWordError, W2VError
-from w2v.files.reading import split_lines, to_text
+from w2v.files.reading import to_bytes, to_text
 from w2v.models.rnn.network import UNKNOWN, Network, blas_products
 from w2v.models.rnn.scoring import BLOCK, stream_logs, token_logs
 from w2v.runtime.machine import parallel_map
@@ -43,7 +43,7 @@ class ScoredLine(NamedTuple):
     unknown: int
 
 
-def drops_markers(words: list[str]) -> bool:
+def drops_markers(words: Container[str]) -> bool:
     """Tell whether a model takes <s> and </s> for a line's bounds. One that has learnt <s> as a word needs it."""
     return "<s>" not in words
 
@@ -64,10 +64,6 @@ def _as_trained(network: Network, settings: TextSettings) -> TextSettings:
     return replace(settings, lowercase=network.settings["lowercase"], tokenize=network.settings["tokenize"])
 
 
-def _reader(network: Network, settings: TextSettings) -> TextReader:
-    return TextReader(_as_trained(network, settings), drop_markers=drops_markers(network.words))
-
-
 def perplexity(network: Network, text: Listing, settings: InferenceSettings) -> Perplexity:
     """Measure a text, read as the model's own corpus was."""
     if settings.carry_state is not None:
@@ -78,9 +74,13 @@ def perplexity(network: Network, text: Listing, settings: InferenceSettings) -> 
     return Perplexity(perplexity=10 ** (-total / len(ids)), log10_probability=total, tokens=len(ids), unknown=unknown)
 
 
-def _tokens(reader: TextReader, lines: Iterable[str], name: str) -> list[list[str]]:
-    text = to_text(b"".join(reader.normalize(["\n".join(lines)], name)))
-    return list(map(_WORD.findall, text.split("\n")))
+def _tokens(network: Network, lines: Iterable[str]) -> list[list[str]]:
+    """Split each line as the model's corpus was."""
+    text = to_bytes("\n".join([*lines, ""]))
+    if drops_markers(network.index):
+        text = without_markers(text)
+    text = apply_rules(text, lowercase=network.settings["lowercase"], tokenize=network.settings["tokenize"])
+    return list(map(_WORD.findall, to_text(text).split("\n")[:-1]))
 
 
 def score_lines(network: Network, source: Source, settings: InferenceSettings) -> Iterator[list[ScoredLine]]:
@@ -88,23 +88,22 @@ def score_lines(network: Network, source: Source, settings: InferenceSettings) -
 
     An unknown word, or a literal <unk>, scores as <unk> less the penalty.
     """
-    unknown, reader = network.index[UNKNOWN], _reader(network, settings)
+    unknown = network.index[UNKNOWN]
 
     def score(lines: list[str]) -> list[ScoredLine]:
         labels = [""] * len(lines)
         if settings.nbest:
             labels = ["".join(_WORD.findall(line)[:1]) for line in lines]
             lines = [_WORD.sub("", line, count=1) for line in lines]
-        sentences = [[*words, "</s>"] for words in _tokens(reader, lines, source.name)]
+        sentences = [[*words, "</s>"] for words in _tokens(network, lines)]
         ids = np.array([network.index.get(word, unknown) for words in sentences for word in words], np.int32)
         logs = token_logs(network, ids).astype(np.float64) / math.log(10) - settings.unknown_penalty * (ids == unknown)
         starts = np.cumsum([0, *map(len, sentences[:-1])])
         unknowns = np.add.reduceat(ids == unknown, starts, dtype=np.int64).tolist()
         return list(map(ScoredLine, labels, sentences, np.split(logs, starts[1:]), unknowns))
 
-    batches = split_lines(source.texts(settings.encoding), source.name)
-    yield from map(score, batches) if source.is_interactive else parallel_map(score, batches, settings.thread_count)
-    reader.report()
+    batches = source.lines(settings)
+    yield from map(score, batches) if source.needs_caller else parallel_map(score, batches, settings.thread_count)
 
 
 def _sample(scores: Doubles, temperature: float, random: np.random.Generator) -> int:
@@ -126,7 +125,7 @@ def next_word_logs(network: Network, state: Doubles) -> Doubles:
 def generate(network: Network, settings: GenerateSettings) -> Iterator[list[str]]:
     """Yield sentences that each start with the prefix. Temperature 0 takes the likeliest word."""
     index = network.index
-    (start,) = _tokens(_reader(network, TextSettings()), [settings.prefix.replace("\n", " ")], "--prefix")
+    (start,) = _tokens(network, [settings.prefix.replace("\n", " ")])
     for word in start:
         if word not in index:
             raise UnknownWordError(word)

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from w2v.arrays import Floats, Ids, Longs, aligned_zeros
+from w2v.corpus.rules import respelt
 from w2v.errors import W2VError
 from w2v.files.paths import StrPath, shown
 from w2v.files.tensors import Stored, load_tensors, save_tensors
@@ -115,7 +116,8 @@ class Network:
             class_of = stored.tensors["class_of"]
             if class_of.shape != (len(stored.words),) or not np.bincount(class_of).all() or UNKNOWN not in stored.words:
                 raise ValueError("its classes do not fit its words")
-            network = cls.blank(stored.words, stored.details["settings"], class_of.astype(np.int32))
+            settings = stored.details["settings"]
+            network = cls.blank(respelt(stored.words, settings), settings, class_of.astype(np.int32))
             for name, tensor in network.tensors.items():
                 tensor[:] = stored.tensors[name]
         except (KeyError, ValueError, TypeError) as error:

@@ -111,5 +111,5 @@ class ProcessGroup:
         for rank in range(1, self.size):
             while message := self._world.recv(source=rank):
                 words, counts = message
-                ids = table.encode(words.replace(b"\n", b" "))  # which counts each once
+                ids = table.encode(words.replace(b"\n", b"\0"), is_split=True)  # which counts each once
                 table.counts[ids] += counts - 1

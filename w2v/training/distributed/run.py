@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, cast
 
 from w2v.corpus.corpus import Corpus, Scan
+from w2v.corpus.oddities import Oddities
 from w2v.corpus.sources.listing import Listing
 from w2v.corpus.vocabulary import Vocabulary
 from w2v.errors import UsageError
@@ -45,6 +46,8 @@ class DistributedRun(Run):
     def __init__(self, group: ProcessGroup, corpus: Listing, options: dict[str, Any]) -> None:
         if not corpus.files:
             raise UsageError("--mpi needs files that every rank can open, not data in memory")
+        if options.get("group_by"):
+            raise UsageError("--mpi does not take --group-by, since a group may span the ranks' shares")
         self._group = group
         super().__init__(corpus, options | {"threads": options.get("threads") or group.own_cores()})
         if not group.leads:
@@ -64,8 +67,11 @@ class DistributedRun(Run):
 
     def _scan(self, given: Vocabulary | None, spool: bool) -> Corpus:
         group = self._group
-        share = share_of(self._listing.files, self._settings.encoding, group.rank, group.size)
-        scan = Scan(self._listing.name, self._settings).read(share, spool=spool)
+        share = share_of(self._listing.files, self._settings, group.rank, group.size)
+        scan = Scan(self._listing.name, self._settings)
+        scan.read_part(share, spool=spool)
+        oddities = sum(group.gather(scan.oddities), Oddities())
+        group.from_leader(lambda: oddities.report(scan.name, self._settings))
         if given is None:
             group.merge_counts(scan.table)
             given = group.from_leader(lambda: Vocabulary.of(scan.table, self._select(scan.table, scan.name)))

@@ -1,0 +1,138 @@
+"""A log of events as sentences: the items of each group, in the order of their times."""
+
+import csv
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from w2v.corpus.sources.delimited import SAMPLE_BYTES, Layout
+from w2v.corpus.sources.engine import Engine, blaming_query, engine, file_name, parquet_table, parquet_text, quoted
+from w2v.corpus.sources.fields import choose_field
+from w2v.corpus.sources.files import FileSource
+from w2v.corpus.sources.forms import Content
+from w2v.corpus.sources.json_records import json_rows
+from w2v.corpus.sources.source import BATCH_BYTES, Batch, Source
+from w2v.corpus.sources.times import time_order
+from w2v.errors import UsageError, W2VError, counted
+from w2v.files.paths import blaming
+from w2v.files.reading import as_utf8, has_signature, peek, read_span
+from w2v.settings import TextSettings
+
+MAX_EVENT = 1 << 21  # bytes of CSV; DuckDB's buffers are a multiple of it
+
+Wanted = list[str | int | None]  # the fields of the item, the group and perhaps the time
+
+
+def _copied(blocks: Iterable[bytes], path: str) -> str:
+    with blaming(path, "write"), open(path, "wb") as file:
+        file.writelines(blocks)
+    return path
+
+
+def _csv_query(path: str, layout: Layout, has_header: bool, columns: Iterable[int]) -> str:
+    types = ", ".join(f"'c{column}': 'VARCHAR'" for column in range(len(layout.first_row)))
+    quote = quoted('"' if layout.is_quoted else "")
+    return f"""
+        SELECT {", ".join(f"c{column}" for column in columns)}
+        FROM read_csv({file_name(path)}, columns = {{{types}}}, delim = {quoted(layout.delimiter)}, quote = {quote},
+            escape = {quote}, skip = {layout.skipped}, header = {has_header}, max_line_size = {MAX_EVENT},
+            auto_detect = false, hive_partitioning = false, compression = 'none')"""
+
+
+def _json_as_csv(content: Content, blocks: Iterable[bytes], wanted: Wanted, path: str) -> None:
+    with blaming(path, "write"), open(path, "w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+        for line, values in json_rows(blocks, content.form, wanted, content.name):
+            if not all(value is None or isinstance(value, str) for value in values):
+                raise W2VError(
+                    f"{content.name}: line {line:,}: an event's fields are strings or numbers, not {values!r:.60}"
+                )
+            writer.writerow(values)
+
+
+def _query(database: Engine, content: Content, wanted: Wanted, settings: TextSettings) -> str:
+    """Write the SQL that gives a file's wanted fields as strings, from a local copy if DuckDB needs one."""
+    copy = os.path.join(database.folder, "input")
+    if content.form == "parquet":
+        path = content.path or _copied(content.blocks, copy)
+        columns = ", ".join(parquet_text(database.sql, path, field, content.name) for field in wanted)
+        return f"SELECT {columns} FROM {parquet_table(path)}"
+    if content.form == "text":
+        raise UsageError("--group-by needs records, not --input-format text")
+    stored_head, blocks = peek(content.blocks, SAMPLE_BYTES)
+    head, blocks = peek(as_utf8(blocks, content.name, settings.encoding), SAMPLE_BYTES)
+    if content.form in ("json", "jsonl"):
+        _json_as_csv(content, blocks, wanted, copy)
+        return _csv_query(copy, Layout(",", True, [""] * len(wanted), 0), False, range(len(wanted)))
+    layout = Layout.of(head, content.form)
+    columns_at = [choose_field(field, layout.first_row, content.name) for field in wanted]
+    is_usable = content.path and not settings.encoding and not has_signature(stored_head)
+    path = str(content.path) if is_usable else _copied(blocks, copy)
+    return _csv_query(path, layout, layout.has_header(wanted), columns_at)
+
+
+class EventLog(Source):
+    """The events of several files, taken together. An item is one token, exactly as it is written."""
+
+    needs_caller = True  # so that Ctrl-C reaches a long query
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self._files = [source for source in sources if isinstance(source, FileSource)]
+        if len(self._files) < len(sources):
+            raise UsageError("--group-by is for files; in memory, pass each group's list of items")
+        self.name = sources[0].name
+
+    def batches(self, settings: TextSettings) -> Iterator[Batch]:
+        with engine(settings, "--group-by") as database:
+            self._load(database, settings)
+            path = os.path.join(database.folder, "sentences")
+            with blaming_query(self.name):
+                _write_in_order(database.sql, time_order(database.sql, self.name), path)
+            rest = b""
+            for block in read_span(path, 1, os.path.getsize(path), BATCH_BYTES):  # no sentence ends before the first
+                whole, separator, rest = (rest + block).rpartition(b"\n")
+                yield Batch((whole + separator).translate(_TO_TOKENS), self.name, is_split=True)
+            yield Batch(b"\n", self.name, is_split=True)
+
+    def _load(self, database: Engine, settings: TextSettings) -> None:
+        """Fill the table `events`, in the files' order."""
+        sql, has_time = database.sql, settings.order_by is not None
+        wanted: Wanted = [settings.field, settings.group_by] + ([settings.order_by] if has_time else [])
+        sql.execute(f"ATTACH {quoted(os.path.join(database.folder, 'events'))} AS log; USE log")
+        sql.execute("CREATE TABLE everything (item VARCHAR, owner VARCHAR, time VARCHAR DEFAULT '0')")
+        for content in (content for file in self._files for content in file.contents(settings)):
+            with blaming_query(content.name):
+                columns = "item, owner, time" if has_time else "item, owner"
+                sql.execute(f"INSERT INTO everything ({columns}) {_query(database, content, wanted, settings)}")
+        with blaming_query(self.name):
+            sql.execute(
+                "CREATE VIEW events AS SELECT *, rowid AS place FROM everything "
+                "WHERE item != '' AND owner != '' AND time != ''"
+            )
+            (total,) = sql.execute("SELECT count(*) FROM everything").fetchone()
+            whole, odd = sql.execute(
+                "SELECT count(*), any_value(item) FILTER (regexp_matches(item, '[\\x00\\x01\\n]')) FROM events"
+            ).fetchone()
+        if odd is not None:
+            raise W2VError(f"{self.name}: an item cannot hold a line end or a control character, as {odd!r:.60} does")
+        gaps = f"; left out {total - whole:,} that have an empty item, group or time" if whole < total else ""
+        settings.listener.note(f"Grouping {counted(whole, 'event')}{gaps}")
+
+
+# DuckDB writes an item on each line, with the byte 1 before the first of each group.
+_TO_TOKENS = bytes.maketrans(b"\n\x01", b"\0\n")
+
+
+def _write_in_order(sql: Any, time: str, path: str) -> None:
+    """Write the groups in the order of their first events in the files."""
+    sql.execute(f"""
+        COPY (
+            WITH timed AS NOT MATERIALIZED (SELECT item, owner, place, {time} AS moment FROM events),
+                earliest AS (SELECT owner, min(place) AS first_place, min(moment) AS start FROM timed GROUP BY owner),
+                groups AS (
+                    SELECT owner, first_place, min(place) AS opener FROM timed JOIN earliest USING (owner)
+                    WHERE moment = start GROUP BY owner, first_place
+                )
+            SELECT CASE WHEN place = opener THEN chr(1) || item ELSE item END
+            FROM timed JOIN groups USING (owner) ORDER BY first_place, moment, place
+        ) TO {quoted(path)} (FORMAT csv, HEADER false, QUOTE '', ESCAPE '')""")
