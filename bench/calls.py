@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any
 
 
@@ -44,6 +44,27 @@ def gensim_train_on_lists(corpus: str, options: str) -> None:
     from gensim.models import Word2Vec
 
     _timed(partial(Word2Vec, _sentences(corpus), **json.loads(options)))
+
+
+def w2v_main_thread(*arguments: str) -> None:
+    """Run a command, and give the processor time of its main thread, which does all that is not spread over threads."""
+    from w2v.cli import main
+
+    sys.argv[1:] = arguments
+    try:
+        main()
+    finally:
+        print("seconds:", thread_time())
+
+
+def gensim_train_on_events(log: str, output: str) -> None:
+    """Make the sentences with pandas, and train with our default settings."""
+    import pandas as pd
+    from gensim.models import Word2Vec
+
+    events = pd.read_csv(log, engine="pyarrow").sort_values("time", kind="stable")
+    sentences = events.groupby("user")["item"].agg(list).tolist()
+    Word2Vec(sentences, workers=2, alpha=0.05).wv.save_word2vec_format(output, binary=True)
 
 
 def w2v_load(path: str) -> None:

@@ -1,5 +1,7 @@
 """The benchmark's files, made once from the shared data or from a seed."""
 
+import csv
+import json
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -13,6 +15,7 @@ from w2v.files.writing import write_output
 
 SHARED = Path(os.environ.get("W2V_SHARED", "../shared"))
 EVAL = SHARED / "eval"
+LARGE = os.environ.get("W2V_LARGE")  # a folder of raw text
 GOOGLE = EVAL / "analogy/questions-words.txt"
 MEN = EVAL / "similarity/MEN/MEN_dataset_natural_form_full"
 
@@ -49,6 +52,48 @@ def repeated(times: int) -> Path:
 def compressed(suffix: str) -> Path:
     """Give the reference corpus compressed."""
     return _made(f"wiki-18m.txt{suffix}", lambda: [reference().read_bytes()])
+
+
+def records(suffix: str) -> Path:
+    """Give the reference corpus as .jsonl, .csv or .parquet, with a line in each record's field `text`."""
+    if not (path := OUT / f"records{suffix}").exists():
+        rows = [{"id": number, "text": line} for number, line in enumerate(reference().read_text().splitlines())]
+        if suffix == ".parquet":
+            import duckdb
+
+            duckdb.read_json(str(records(".jsonl"))).write_parquet(str(path))
+        elif suffix == ".csv":
+            with path.open("w", newline="") as file:
+                csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+        else:
+            path.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    return path
+
+
+def events(millions: int) -> Path:
+    """Give a CSV log of a year, in no order: 50 events for each user, of 100,000 items by Zipf's law."""
+
+    def blocks() -> Iterable[bytes]:
+        random, count = np.random.default_rng(1), 1_000_000
+        yield b"user,time,item\n"
+        for _ in range(millions):
+            users = random.integers(0, millions * count // 50, count).tolist()
+            times = (np.datetime64("2024-01-01T00:00:00") + random.integers(0, 365 * 86_400, count)).astype(str)
+            items = (100_000 ** random.random(count)).astype(int).tolist()
+            yield "".join(map("u{},{},sku{}\n".format, users, times.tolist(), items)).encode()
+
+    return _made(f"events-{millions}m.csv", blocks)
+
+
+def small_files() -> Path:
+    """Give a folder of 100,000 files, which together are the reference corpus."""
+    if not (folder := OUT / "small-files").exists():
+        folder.mkdir()
+        words = reference().read_bytes().split()
+        length = len(words) // 100_000
+        for number in range(100_000):
+            (folder / f"{number}.txt").write_bytes(b" ".join(words[number * length : (number + 1) * length]))
+    return folder
 
 
 def relined(source: Path, length: int) -> Path:

@@ -86,6 +86,24 @@ def reading() -> Iterator[Case]:
     )
 
 
+def sources() -> Iterator[Case]:
+    """Records, event logs, many small files, and the raw text in the folder $W2V_LARGE."""
+    count = [W2V, "train", "--save-vocab", OUT / "vocab.txt", "--threads", 2]
+    forms = {"plain": inputs.reference()} | {form: inputs.records(f".{form}") for form in ("jsonl", "csv", "parquet")}
+    yield Case("counting records", [Contender(form, [*count, path]) for form, path in forms.items()])
+    yield Case("counting 100,000 files", [Contender("w2v", [*count, inputs.small_files()])])
+    if inputs.LARGE:
+        raw = [inputs.LARGE, "--lowercase", "--tokenize"]
+        yield Case("counting the large corpus", [Contender("w2v", [*count, *raw])])
+        epoch = ["train", *raw, "-o", VECTORS, "--iter", 1, "--threads", 2]
+        parts = [Contender("whole", [W2V, *epoch]), Contender("main thread", call("w2v_main_thread", *epoch))]
+        yield Case("one epoch of the large corpus", parts)
+    grouped = [W2V, "train", "-o", VECTORS, "--field", "item", "--group-by", "user", "--order-by", "time"]
+    peer = Contender("pandas and gensim", call("gensim_train_on_events", inputs.events(10), VECTORS))
+    yield Case("10 million events", [Contender("w2v", [*grouped, inputs.events(10), "--threads", 2]), peer])
+    yield Case("100 million events", [Contender("w2v", [*grouped, inputs.events(100), "--threads", 2])])
+
+
 def files() -> Iterator[Case]:
     """Loading and saving 200k by 300, timed inside the process."""
     for format, suffix in (("text", ".txt"), ("binary", ".bin")):
@@ -233,5 +251,5 @@ def mpi() -> Iterator[Case]:
 
 SUITES = {
     suite.__name__: suite
-    for suite in (train, wide, threads, lists, reading, files, queries, evaluation, toolkit, rnn, models, mpi)
+    for suite in (train, wide, threads, lists, reading, sources, files, queries, evaluation, toolkit, rnn, models, mpi)
 }

@@ -68,20 +68,20 @@ def test_real_text(shared, real_text, options, floor, threads):
 
 
 @pytest.mark.parametrize(
-    ("command", "measure"),
+    ("command", "measure", "slack"),
     [
-        (["train", "--softmax", "-cbow", 0, "--max-vocab", 200, "-size", 16, "-sample", 0], "loss"),
-        (["train", "--model", "cw", "-window", 2, "-size", 16], "loss"),
-        (["rnnlm", "train", "--hidden", 15, "--max-vocab", 200], "valid_perplexity"),
+        (["train", "--softmax", "-cbow", 0, "--max-vocab", 200, "-size", 16, "-sample", 0], "loss", 0.01),
+        (["train", "--model", "cw", "-window", 2, "-size", 16], "loss", 0.1),  # its seeds differ by 7%
+        (["rnnlm", "train", "--hidden", 15, "--max-vocab", 200], "valid_perplexity", 0.01),
     ],
     ids=["softmax", "cw", "rnn"],
 )
-def test_models_that_apply_whole_batches(run, skewed, command, measure):
+def test_models_that_apply_whole_batches(run, skewed, command, measure, slack):
     one, many = (
         records(run(*command, skewed, "-o", "out", "--iter", 2, "--threads", threads, "--json"))[-1][measure]
         for threads in (1, 256)
     )
-    assert many < 1.01 * one
+    assert many < (1 + slack) * one
 
 
 @pytest.mark.parametrize(
