@@ -176,6 +176,15 @@ def test_whole_numbers_with_gaps_stay_whole():
     assert sentences(path, field="item", group_by="user") == [["7", "8"]]
 
 
+def test_a_log_that_was_appended_to_by_hand_and_an_empty_one():
+    write("logs/a.csv", "user,time,item\r\nann,2,b\r\n   \nann,1,a\n")
+    write("logs/b.csv", "")
+    assert sentences("logs", **EVENTS) == [["a", "b"]]
+    write("logs/b.csv", "user,time,item\nann,3,c\nann,4\n")
+    with pytest.raises(w2v.W2VError, match=r"b\.csv: line 3: 2 cells"):
+        sentences("logs", **EVENTS)
+
+
 def test_a_real_log_agrees_with_pandas(shared):
     frame = pd.read_csv(path := shared / "corpora/retail.csv.xz", dtype=str).dropna(subset="CustomerID")
     expected = [

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from w2v.corpus.sources.fields import MAX_RECORD, choose_field
-from w2v.errors import W2VError
+from w2v.errors import W2VError, counted
 from w2v.files.archives import BlockFile
 from w2v.files.reading import BLOCK, to_text
 
@@ -77,22 +77,24 @@ def bounded_lines(blocks: Iterable[bytes], name: str) -> Iterator[str]:
     return text
 
 
-def column_values(layout: Layout, blocks: Iterable[bytes], wanted: str | int | None, name: str) -> Iterator[str]:
-    """Yield one column's cells."""
+def delimited_rows(
+    layout: Layout, blocks: Iterable[bytes], wanted: Sequence[str | int | None], name: str
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield each record's line, and some of its cells."""
     if not layout.first_row:
         return
-    column, width = choose_field(wanted, layout.first_row, name), len(layout.first_row)
-    reader, line = layout.reader(bounded_lines(blocks, name)), layout.skipped
+    columns, width = [choose_field(field, layout.first_row, name) for field in wanted], len(layout.first_row)
+    reader, line = layout.reader(bounded_lines(blocks, name)), layout.skipped + 1
     try:
-        for _ in islice(filter(None, reader), layout.skipped + layout.has_header([wanted])):
-            line = reader.line_num
+        for _ in islice(filter(None, reader), layout.skipped + layout.has_header(wanted)):
+            line = reader.line_num + 1
         for row in reader:
             if len(row) == width or (len(row) > width and not any(row[width:])):
-                yield row[column]
-            elif any(row):
-                raise W2VError(f"{name}: line {line + 1:,}: {len(row)} cells, but the first row has {width}")
+                yield line, [row[column] for column in columns]
+            elif "".join(row).strip():
+                raise W2VError(f"{name}: line {line:,}: {counted(len(row), 'cell')}, but the first row has {width}")
             elif width == 1:
-                yield ""
-            line = reader.line_num
+                yield line, [""] * len(columns)
+            line = reader.line_num + 1
     except csv.Error as error:
-        raise W2VError(f"{name}: line {line + 1:,}: a broken record: {error}") from None
+        raise W2VError(f"{name}: line {line:,}: a broken record: {error}") from None

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from w2v.corpus.sources.delimited import SAMPLE_BYTES, Layout
+from w2v.corpus.sources.delimited import SAMPLE_BYTES, Layout, delimited_rows
 from w2v.corpus.sources.engine import Engine, blaming_query, engine, file_name, parquet_table, parquet_text, quoted
 from w2v.corpus.sources.fields import choose_field
 from w2v.corpus.sources.files import FileSource
@@ -21,6 +21,7 @@ from w2v.settings import TextSettings
 MAX_EVENT = 1 << 21  # bytes of CSV; DuckDB's buffers are a multiple of it
 
 Wanted = list[str | int | None]  # the fields of the item, the group and perhaps the time
+_COLUMNS = ("item", "owner", "time")
 
 
 def _copied(blocks: Iterable[bytes], path: str) -> str:
@@ -39,36 +40,47 @@ def _csv_query(path: str, layout: Layout, has_header: bool, columns: Iterable[in
             auto_detect = false, hive_partitioning = false, compression = 'none')"""
 
 
-def _json_as_csv(content: Content, blocks: Iterable[bytes], wanted: Wanted, path: str) -> None:
+def _rewritten(rows: Iterable[tuple[int, list[Any]]], width: int, name: str, folder: str) -> str:
+    """Copy records to a CSV file of the plainest kind, and write the SQL that reads it."""
+    path = os.path.join(folder, "rewritten")
     with blaming(path, "write"), open(path, "w", encoding="utf-8", errors="surrogateescape", newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_ALL)
-        for line, values in json_rows(blocks, content.form, wanted, content.name):
+        for line, values in rows:
             if not all(value is None or isinstance(value, str) for value in values):
-                raise W2VError(
-                    f"{content.name}: line {line:,}: an event's fields are strings or numbers, not {values!r:.60}"
-                )
+                raise W2VError(f"{name}: line {line:,}: an event's fields are strings or numbers, not {values!r:.60}")
             writer.writerow(values)
+    return _csv_query(path, Layout(",", True, [""] * width, 0), False, range(width))
 
 
-def _query(database: Engine, content: Content, wanted: Wanted, settings: TextSettings) -> str:
-    """Write the SQL that gives a file's wanted fields as strings, from a local copy if DuckDB needs one."""
-    copy = os.path.join(database.folder, "input")
+def _insert(database: Engine, content: Content, wanted: Wanted, settings: TextSettings) -> None:
+    """Add a file's wanted fields to the table `everything`, from a local copy if DuckDB needs one."""
+    name, copy = content.name, os.path.join(database.folder, "input")
+
+    def insert(query: str) -> None:
+        with blaming_query(name):
+            database.sql.execute(f"INSERT INTO everything ({', '.join(_COLUMNS[: len(wanted)])}) {query}")
+
     if content.form == "parquet":
         path = content.path or _copied(content.blocks, copy)
-        columns = ", ".join(parquet_text(database.sql, path, field, content.name) for field in wanted)
-        return f"SELECT {columns} FROM {parquet_table(path)}"
+        with blaming_query(name):
+            columns = ", ".join(parquet_text(database.sql, path, field, name) for field in wanted)
+        return insert(f"SELECT {columns} FROM {parquet_table(path)}")
     if content.form == "text":
         raise UsageError("--group-by needs records, not --input-format text")
     stored_head, blocks = peek(content.blocks, SAMPLE_BYTES)
-    head, blocks = peek(as_utf8(blocks, content.name, settings.encoding), SAMPLE_BYTES)
+    head, blocks = peek(as_utf8(blocks, name, settings.encoding), SAMPLE_BYTES)
     if content.form in ("json", "jsonl"):
-        _json_as_csv(content, blocks, wanted, copy)
-        return _csv_query(copy, Layout(",", True, [""] * len(wanted), 0), False, range(len(wanted)))
+        return insert(_rewritten(json_rows(blocks, content.form, wanted, name), len(wanted), name, database.folder))
     layout = Layout.of(head, content.form)
-    columns_at = [choose_field(field, layout.first_row, content.name) for field in wanted]
-    is_usable = content.path and not settings.encoding and not has_signature(stored_head)
-    path = str(content.path) if is_usable else _copied(blocks, copy)
-    return _csv_query(path, layout, layout.has_header(wanted), columns_at)
+    if layout.first_row:
+        columns_at = [choose_field(field, layout.first_row, name) for field in wanted]
+        is_usable = content.path and not settings.encoding and not has_signature(stored_head)
+        path = str(content.path) if is_usable else _copied(blocks, copy)
+        try:
+            insert(_csv_query(path, layout, layout.has_header(wanted), columns_at))
+        except W2VError:  # our slower reader takes mixed line ends and lines of spaces, or names the broken line
+            rows = delimited_rows(layout, read_span(path, 0, os.path.getsize(path)), wanted, name)
+            insert(_rewritten(rows, len(wanted), name, database.folder))
 
 
 class EventLog(Source):
@@ -101,9 +113,7 @@ class EventLog(Source):
         sql.execute(f"ATTACH {quoted(os.path.join(database.folder, 'events'))} AS log; USE log")
         sql.execute("CREATE TABLE everything (item VARCHAR, owner VARCHAR, time VARCHAR DEFAULT '0')")
         for content in (content for file in self._files for content in file.contents(settings)):
-            with blaming_query(content.name):
-                columns = "item, owner, time" if has_time else "item, owner"
-                sql.execute(f"INSERT INTO everything ({columns}) {_query(database, content, wanted, settings)}")
+            _insert(database, content, wanted, settings)
         with blaming_query(self.name):
             sql.execute(
                 "CREATE VIEW events AS SELECT *, rowid AS place FROM everything "

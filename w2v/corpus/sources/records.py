@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from w2v.corpus.sources.delimited import SAMPLE_BYTES, Layout, column_values
+from w2v.corpus.sources.delimited import SAMPLE_BYTES, Layout, delimited_rows
 from w2v.corpus.sources.engine import blaming_query, engine, parquet_table, parquet_text
 from w2v.corpus.sources.forms import Content
 from w2v.corpus.sources.iterables import joined_tokens
@@ -28,14 +28,16 @@ def _parquet_values(content: Content, settings: TextSettings) -> Iterator[Any]:
 
 
 def _values(content: Content, settings: TextSettings) -> Iterable[tuple[int, Any]]:
-    """Give each record's value, after its line, or in a table its number."""
+    """Give each record's value, after its line, or in Parquet its number."""
     if content.form == "parquet":
         return enumerate(_parquet_values(content, settings), 1)
     blocks = as_utf8(content.blocks, content.name, settings.encoding)
     if content.form in ("json", "jsonl"):
-        return ((line, values[0]) for line, values in json_rows(blocks, content.form, [settings.field], content.name))
-    head, blocks = peek(blocks, SAMPLE_BYTES)
-    return enumerate(column_values(Layout.of(head, content.form), blocks, settings.field, content.name), 1)
+        rows = json_rows(blocks, content.form, [settings.field], content.name)
+    else:
+        head, blocks = peek(blocks, SAMPLE_BYTES)
+        rows = delimited_rows(Layout.of(head, content.form), blocks, [settings.field], content.name)
+    return ((line, values[0]) for line, values in rows)
 
 
 def _encoded(text: str) -> bytes:
@@ -47,7 +49,7 @@ def _encoded(text: str) -> bytes:
 
 def record_batches(content: Content, settings: TextSettings) -> Iterator[Batch]:
     """Yield a file's records. A gap is an empty line."""
-    unit = "line" if content.form in ("json", "jsonl") else "record"
+    unit = "record" if content.form == "parquet" else "line"
     lines: list[str] = []
     length, n_empty, are_split = 0, 0, False
 
