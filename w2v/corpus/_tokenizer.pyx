@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcmp, memcpy, memset
+from libc.string cimport memchr, memcmp, memcpy, memset
 
 import numpy as np
 
@@ -264,6 +264,46 @@ cdef class WordTable:
                 memcpy(&result[used], &self.text[self.entries[ids[i]].place >> LENGTH_BITS], length)
                 used += length + 1
         return result.base.tobytes()
+
+    def non_ascii(self):
+        """Give the ids of the words that are not ASCII."""
+        cdef int64_t[::1] ids = np.empty(self.size + 1, np.int64)
+        cdef Py_ssize_t i, j, count = 0
+        cdef uint64_t bits
+        cdef Entry* entry
+        with nogil:
+            for i in range(self.size):
+                entry = &self.entries[i]
+                bits = entry.key.low | entry.key.high
+                if entry.place & LENGTH_MASK > INLINE:
+                    bits = 0
+                    for j in range(entry.place & LENGTH_MASK):
+                        bits |= self.text[(entry.place >> LENGTH_BITS) + j]
+                ids[count] = i
+                count += bits & 0x8080808080808080ULL != 0  # the top bit of any byte
+        return ids.base[:count]
+
+    def spell_all(self, const int64_t[::1] replaced, const uint8_t[::1] lines, bint lower_ascii):
+        """Give every word, followed by LF. In place of the `replaced` ones, in ascending order, stand the `lines`."""
+        cdef uint8_t[::1] result = np.empty(self.text_used + self.size + lines.shape[0], np.uint8)
+        cdef uint8_t* written = &result[0]
+        cdef Py_ssize_t i, length, used = 0, n_replaced = 0, position = 0
+        with nogil:
+            for i in range(self.size):
+                if n_replaced < replaced.shape[0] and replaced[n_replaced] == i:
+                    length = <uint8_t*>memchr(&lines[position], c'\n', lines.shape[0] - position) - &lines[position]
+                    memcpy(written + used, &lines[position], length)
+                    position += length + 1
+                    n_replaced += 1
+                else:
+                    length = self.entries[i].place & LENGTH_MASK
+                    memcpy(written + used, &self.text[self.entries[i].place >> LENGTH_BITS], length)
+                written[used + length] = c'\n'
+                used += length + 1
+            if lower_ascii:
+                for i in range(used):
+                    written[i] += (c'a' - c'A') * (<uint8_t>(written[i] - c'A') < 26)
+        return result.base[:used].tobytes()
 
     def keep(self, const int64_t[::1] ids):
         """Forget all words but these, which are in ascending order, and number them from 0."""

@@ -6,13 +6,11 @@ words, which are about a tenth of the text, and each word is replaced by the *pi
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from w2v.arrays import Ids
 from w2v.corpus import _ids
 from w2v.corpus._tokenizer import MAX_ENTRY_BYTES, WordTable
 from w2v.corpus.oddities import Oddities
-from w2v.corpus.rules import apply_rules, without_markers
+from w2v.corpus.rules import apply_rules_to_words, without_markers
 from w2v.corpus.sources.source import Batch
 from w2v.settings import TextSettings
 
@@ -42,17 +40,16 @@ def encode_batch(batch: Batch, settings: TextSettings, drop_markers: bool) -> En
     if settings.paragraphs and not batch.is_split:
         length, ids = len(ids), ids[: _ids.join_paragraphs(ids)]
         words.counts[0] -= length - len(ids)
-    has_rules = settings.lowercase or settings.tokenize
     oddities = Oddities()
-    spelt = words.spell(np.arange(words.size)) if has_rules or not batch.data.isascii() else b""
-    if not spelt.isascii():
+    if len(unusual := words.non_ascii()):
         may_be_unsegmented = not (settings.tokenize or batch.is_split)
-        oddities = Oddities.of_words(spelt, words.counts, batch.name, may_be_unsegmented=may_be_unsegmented)
+        spelt, counts = words.spell(unusual), words.counts[unusual]
+        oddities = Oddities.of_words(spelt, counts, batch.name, may_be_unsegmented=may_be_unsegmented)
     if oddities.stray_tokens:
         oddities = replace(oddities, first_stray=batch.name_of_first_stray())
     encoded = Encoded(words, ids, oddities)
-    if has_rules:
-        text = apply_rules(spelt, lowercase=settings.lowercase, tokenize=settings.tokenize)
+    if settings.lowercase or settings.tokenize:
+        text = apply_rules_to_words(words, lowercase=settings.lowercase, tokenize=settings.tokenize)
         tokens = WordTable(MAX_ENTRY_BYTES, expected=words.size // 2)
         pieces = tokens.encode(text, is_split=not settings.tokenize, line_end=-1)
         tokens.skipped += words.skipped

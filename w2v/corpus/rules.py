@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v.corpus._punctuation import Kind, separate_punctuation
+from w2v.corpus._tokenizer import WordTable
 from w2v.files.reading import to_bytes, to_text
 
 ASCII, TWO_PLANES = 0x80, 0x20000  # code points; the later planes hold only letters and marks
@@ -54,27 +55,41 @@ def lower_case(text: str) -> str:
 
 def _segmented(text: str) -> str:
     """Put spaces between the words of the scripts that have none, by ICU's dictionaries."""
-    parts = re.split(_UNSPACED, text)
-    if len(parts) > 1:
-        from icu4py.breakers import WordBreaker
+    parts = [] if text.isascii() else re.split(_UNSPACED, text)
+    if len(parts) < 2:
+        return text
+    from icu4py.breakers import WordBreaker
 
-        runs = " ".join(WordBreaker("\n".join(parts[1::2]), "")).split("\n")
-        parts[1::2] = [f" {run} " for run in runs]
+    runs = " ".join(WordBreaker("\n".join(parts[1::2]), "")).split("\n")
+    parts[1::2] = [f" {run} " for run in runs]
     return "".join(parts)
+
+
+def _normalised(data: bytes, lowercase: bool, tokenize: bool) -> bytes:
+    """Apply the rules that need Unicode's tables."""
+    text = lower_case(to_text(data)) if lowercase else to_text(data)
+    if tokenize:
+        for apostrophe in _APOSTROPHES:
+            text = text.replace(apostrophe, "'")
+        text = _segmented(unicodedata.normalize("NFC", text))
+    return to_bytes(text)
+
+
+def _separated(data: bytes, is_ascii: bool) -> bytes:
+    return separate_punctuation(data, kinds(ASCII if is_ascii else TWO_PLANES))
 
 
 def apply_rules(data: bytes, *, lowercase: bool, tokenize: bool) -> bytes:
     """Lower-case UTF-8, and put spaces between its tokens."""
-    if data.isascii():
-        data = data.lower() if lowercase else data
-        return separate_punctuation(data, kinds(ASCII)) if tokenize else data
-    text = lower_case(to_text(data)) if lowercase else to_text(data)
-    if not tokenize:
-        return to_bytes(text)
-    for apostrophe in _APOSTROPHES:
-        text = text.replace(apostrophe, "'")
-    text = _segmented(unicodedata.normalize("NFC", text))
-    return separate_punctuation(to_bytes(text), kinds(TWO_PLANES))
+    data = _normalised(data, lowercase, tokenize)
+    return _separated(data, data.isascii()) if tokenize else data
+
+
+def apply_rules_to_words(words: WordTable, *, lowercase: bool, tokenize: bool) -> bytes:
+    """Do the same to a table's words, each followed by LF. Only those that are not ASCII need Python's lock."""
+    unusual = words.non_ascii()
+    data = words.spell_all(unusual, _normalised(words.spell(unusual), lowercase, tokenize), lowercase)
+    return _separated(data, not len(unusual)) if tokenize else data
 
 
 def without_markers(data: bytes) -> bytes:
