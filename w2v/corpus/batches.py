@@ -12,7 +12,8 @@ from w2v.settings import TextSettings
 
 R = TypeVar("R")
 
-FILE_COST = 2048  # bytes that take as long to read as a file does to open
+# Reading a smaller file is mostly Python's work, so threads that shared such files would only fight over its lock.
+SMALL_FILE_BYTES = 1 << 14
 
 
 def _groups(sources: Sequence[Source], settings: TextSettings) -> Iterator[list[Source]]:
@@ -20,7 +21,7 @@ def _groups(sources: Sequence[Source], settings: TextSettings) -> Iterator[list[
     group, length = [], 0
     for source in chain.from_iterable(source.parts(settings) for source in sources):
         group.append(source)
-        length += source.length + FILE_COST
+        length += source.length if source.length > SMALL_FILE_BYTES else 0
         if length >= BATCH_BYTES:
             yield group
             group, length = [], 0

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 from w2v.arrays import Longs
 from w2v.corpus.rules import HAN_AND_KANA, SOUTHEAST_ASIAN
@@ -39,8 +39,14 @@ class Oddities:
     first_stray: str = ""
 
     def __add__(self, other: "Oddities") -> "Oddities":
-        sums = [mine + theirs for mine, theirs in zip(astuple(self)[:-1], astuple(other)[:-1], strict=True)]
-        return Oddities(*sums, first_stray=self.first_stray or other.first_stray)  # type: ignore[misc]
+        return Oddities(
+            self.tokens + other.tokens,
+            self.length + other.length,
+            self.stray_tokens + other.stray_tokens,
+            self.stray_bytes + other.stray_bytes,
+            self.unsegmented_bytes + other.unsegmented_bytes,
+            self.first_stray or other.first_stray,
+        )
 
     @classmethod
     def of_words(cls, spelt: bytes, counts: Longs, name: str, *, may_be_unsegmented: bool) -> "Oddities":

@@ -16,24 +16,13 @@ WEB = ("http", "https")
 S3 = ("s3", "s3a", "s3n")
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst", ".zip")
 NETWORK_TIMEOUT = 120  # seconds of silence from a server
+_SCHEME = re.compile(r"(?!file:)([a-z][a-z0-9+]+)://", re.IGNORECASE)
+_FILE_URL = re.compile(r"file://(localhost(?=/))?", re.IGNORECASE)
 # Suffixes that tell other programs what a file holds.
 _FORMATS = {
     *(".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xml", ".yaml", ".xls", ".xlsx", ".parquet", ".arrow", ".feather"),
-    *(
-        ".npy",
-        ".npz",
-        ".safetensors",
-        ".pt",
-        ".pth",
-        ".onnx",
-        ".gguf",
-        ".pkl",
-        ".pickle",
-        ".joblib",
-        ".kv",
-        ".ftz",
-        ".w2v",
-    ),
+    *(".npy", ".npz", ".safetensors", ".pt", ".pth", ".onnx", ".gguf"),
+    *(".pkl", ".pickle", ".joblib", ".kv", ".ftz", ".w2v"),
     *(".h5", ".hdf5", ".mat", ".rds", ".db", ".sqlite", ".duckdb", ".png", ".svg", ".jpg", ".pdf"),
     *(".tar", ".tgz", ".7z", ".rar", ".lz4", ".lzma", ".br", ".gzip", ".zstd"),
 }
@@ -51,14 +40,14 @@ def as_list(paths: Paths) -> list[StrPath]:
 
 def scheme(path: StrPath) -> str:
     """Give "s3" for s3://bucket/key, and "" for what is on this machine."""
-    match = re.match(r"(?!file:)([a-z][a-z0-9+]+)://", os.fspath(path), re.IGNORECASE)
+    match = _SCHEME.match(os.fspath(path))
     return match[1].lower() if match else ""
 
 
 def local(path: StrPath) -> str:
     """Give the path to hand to the system, or "" for a standard stream or what is remote."""
     name = os.fspath(path)
-    if prefix := re.match(r"file://(localhost(?=/))?", name, re.IGNORECASE):
+    if prefix := _FILE_URL.match(name):
         return os.path.expanduser(unquote(name[prefix.end() :], errors="surrogateescape"))
     return "" if name == "-" or scheme(name) else name
 

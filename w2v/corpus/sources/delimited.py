@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from w2v.corpus.sources.fields import MAX_RECORD, choose_field
@@ -79,22 +80,23 @@ def bounded_lines(blocks: Iterable[bytes], name: str) -> Iterator[str]:
 
 def delimited_rows(
     layout: Layout, blocks: Iterable[bytes], wanted: Sequence[str | int | None], name: str
-) -> Iterator[tuple[int, list[str]]]:
-    """Yield each record's line, and some of its cells."""
+) -> Iterator[tuple[int, Any]]:
+    """Yield each record's line, and its wanted cell, or a tuple of several."""
     if not layout.first_row:
         return
-    columns, width = [choose_field(field, layout.first_row, name) for field in wanted], len(layout.first_row)
+    pick = itemgetter(*(choose_field(field, layout.first_row, name) for field in wanted))
+    width = len(layout.first_row)
     reader, line = layout.reader(bounded_lines(blocks, name)), layout.skipped + 1
     try:
         for _ in islice(filter(None, reader), layout.skipped + layout.has_header(wanted)):
             line = reader.line_num + 1
         for row in reader:
             if len(row) == width or (len(row) > width and not any(row[width:])):
-                yield line, [row[column] for column in columns]
+                yield line, pick(row)
             elif "".join(row).strip():
                 raise W2VError(f"{name}: line {line:,}: {counted(len(row), 'cell')}, but the first row has {width}")
             elif width == 1:
-                yield line, [""] * len(columns)
+                yield line, pick([""])
             line = reader.line_num + 1
     except csv.Error as error:
         raise W2VError(f"{name}: line {line:,}: a broken record: {error}") from None

@@ -40,7 +40,7 @@ def _csv_query(path: str, layout: Layout, has_header: bool, columns: Iterable[in
             auto_detect = false, hive_partitioning = false, compression = 'none')"""
 
 
-def _rewritten(rows: Iterable[tuple[int, list[Any]]], width: int, name: str, folder: str) -> str:
+def _rewritten(rows: Iterable[tuple[int, Any]], width: int, name: str, folder: str) -> str:
     """Copy records to a CSV file of the plainest kind, and write the SQL that reads it."""
     path = os.path.join(folder, "rewritten")
     with blaming(path, "write"), open(path, "w", encoding="utf-8", errors="surrogateescape", newline="") as file:

@@ -30,8 +30,11 @@ def _broken(name: str, line: int, error: Exception) -> W2VError:
 def _lines(blocks: Iterable[bytes], name: str) -> Iterator[Numbered]:
     for number, line in enumerate(bounded_lines(blocks, name), 1):
         try:
-            if not line.isspace():
-                yield number, _DECODER.decode(line)
+            if text := line.strip():
+                record, end = _DECODER.raw_decode(text)
+                if end < len(text):
+                    raise json.JSONDecodeError("Extra data", text, end)
+                yield number, record
         except (json.JSONDecodeError, RecursionError) as error:
             raise _broken(name, number, error) from None
 
@@ -110,23 +113,24 @@ def _keys_in(record: Any, above: Keys = ()) -> Iterator[Keys]:
         yield above
 
 
-def json_rows(
-    blocks: Iterable[bytes], form: str, wanted: Sequence[str | int | None], name: str
-) -> Iterator[tuple[int, list[Any]]]:
-    """Yield each record's line, and the values of some of its fields. A record that is no object is its own field."""
+def _nested(record: Any, keys: Keys, name: str, line: int) -> Any:
+    for key in keys:
+        if isinstance(record, dict):
+            record = record.get(key)
+        elif record is not None:
+            raise W2VError(f"{name}: line {line:,}: expected an object with {key!r}, not {record!r:.40}")
+    return record
+
+
+def json_rows(blocks: Iterable[bytes], form: str, wanted: Sequence[str | int | None], name: str) -> Iterator[Numbered]:
+    """Yield each record's line, and its wanted value, or a tuple of several. What is no object is its own field."""
     records = iter(_lines(blocks, name) if form == "jsonl" else _Values(blocks, name))
     sample = list(islice(records, SAMPLE))
-    fields = list(dict.fromkeys(keys for _, record in sample for keys in _keys_in(record)))
     if not sample:
-        return
+        return iter(())
+    fields = list(dict.fromkeys(keys for _, record in sample for keys in _keys_in(record)))
     chosen = [fields[choose_field(field, list(map(".".join, fields)), name)] for field in wanted]
-    for line, record in chain(sample, records):
-        values = []
-        for keys in chosen:
-            value = record
-            for key in keys:
-                if value is not None and not isinstance(value, dict):
-                    raise W2VError(f"{name}: line {line:,}: expected an object with {key!r}, not {value!r:.40}")
-                value = value and value.get(key)
-            values.append(value)
-        yield line, values
+    records = chain(sample, records)
+    if len(chosen) == 1:
+        return ((line, _nested(record, chosen[0], name, line)) for line, record in records)
+    return ((line, tuple(_nested(record, keys, name, line) for keys in chosen)) for line, record in records)

@@ -33,11 +33,9 @@ def _values(content: Content, settings: TextSettings) -> Iterable[tuple[int, Any
         return enumerate(_parquet_values(content, settings), 1)
     blocks = as_utf8(content.blocks, content.name, settings.encoding)
     if content.form in ("json", "jsonl"):
-        rows = json_rows(blocks, content.form, [settings.field], content.name)
-    else:
-        head, blocks = peek(blocks, SAMPLE_BYTES)
-        rows = delimited_rows(Layout.of(head, content.form), blocks, [settings.field], content.name)
-    return ((line, values[0]) for line, values in rows)
+        return json_rows(blocks, content.form, [settings.field], content.name)
+    head, blocks = peek(blocks, SAMPLE_BYTES)
+    return delimited_rows(Layout.of(head, content.form), blocks, [settings.field], content.name)
 
 
 def _encoded(text: str) -> bytes:
@@ -62,12 +60,12 @@ def record_batches(content: Content, settings: TextSettings) -> Iterator[Batch]:
         if is_split != are_split or length > BATCH_BYTES:
             yield batch()
             lines, length, are_split = [], 0, is_split
-        if value in (None, "", []):
+        if value and isinstance(value, str) and "\0" not in value:
+            line = value.removesuffix("\n")
+        elif value in (None, "", []):
             line, n_empty = "", n_empty + 1
         elif is_split:
             line = joined_tokens([token for token in value if token is not None], f"{content.name}: {unit}", number)
-        elif isinstance(value, str) and "\0" not in value:
-            line = value.removesuffix("\n")
         else:
             raise W2VError(f"{content.name}: {unit} {number:,}: expected text or a list of tokens, not {value!r:.60}")
         lines.append(line)
