@@ -101,16 +101,14 @@ class EventLog(Source):
             with blaming_query(self.name):
                 _write_in_order(database.sql, time_order(database.sql, self.name), path)
             rest = b""
-            for block in read_span(path, 1, os.path.getsize(path), BATCH_BYTES):  # no sentence ends before the first
+            for block in read_span(path, 0, os.path.getsize(path), BATCH_BYTES):
                 whole, separator, rest = (rest + block).rpartition(b"\n")
                 yield Batch((whole + separator).translate(_TO_TOKENS), self.name, is_split=True)
-            yield Batch(b"\n", self.name, is_split=True)
 
     def _load(self, database: Engine, settings: TextSettings) -> None:
         """Fill the table `events`, in the files' order."""
         sql, has_time = database.sql, settings.order_by is not None
         wanted: Wanted = [settings.field, settings.group_by] + ([settings.order_by] if has_time else [])
-        sql.execute(f"ATTACH {quoted(os.path.join(database.folder, 'events'))} AS log; USE log")
         sql.execute("CREATE TABLE everything (item VARCHAR, owner VARCHAR, time VARCHAR DEFAULT '0')")
         for content in (content for file in self._files for content in file.contents(settings)):
             _insert(database, content, wanted, settings)
@@ -129,20 +127,17 @@ class EventLog(Source):
         settings.listener.note(f"Grouping {counted(whole, 'event')}{gaps}")
 
 
-# DuckDB writes an item on each line, with the byte 1 before the first of each group.
+# DuckDB writes an item on each line, and a line with the byte 1 after each group.
 _TO_TOKENS = bytes.maketrans(b"\n\x01", b"\0\n")
 
 
 def _write_in_order(sql: Any, time: str, path: str) -> None:
     """Write the groups in the order of their first events in the files."""
+    sql.execute("CREATE TABLE groups AS SELECT owner, min(place) AS first_place FROM events GROUP BY owner")
     sql.execute(f"""
         COPY (
-            WITH timed AS NOT MATERIALIZED (SELECT item, owner, place, {time} AS moment FROM events),
-                earliest AS (SELECT owner, min(place) AS first_place, min(moment) AS start FROM timed GROUP BY owner),
-                groups AS (
-                    SELECT owner, first_place, min(place) AS opener FROM timed JOIN earliest USING (owner)
-                    WHERE moment = start GROUP BY owner, first_place
-                )
-            SELECT CASE WHEN place = opener THEN chr(1) || item ELSE item END
-            FROM timed JOIN groups USING (owner) ORDER BY first_place, moment, place
+            SELECT item FROM (
+                SELECT item, first_place, {time} AS moment, place FROM events JOIN groups USING (owner)
+                UNION ALL SELECT chr(1), first_place, NULL, NULL FROM groups
+            ) ORDER BY first_place, moment NULLS LAST, place
         ) TO {quoted(path)} (FORMAT csv, HEADER false, QUOTE '', ESCAPE '')""")
