@@ -2,7 +2,8 @@
 
 import glob
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from w2v.settings import TextSettings
 
 MEMORY_MB = 1000
 MAX_THREADS = 8  # each needs a part of that memory
+PROGRESS_SECONDS = 0.2
 
 
 def quoted(text: str, mark: str = "'") -> str:
@@ -50,7 +52,8 @@ def engine(settings: TextSettings, purpose: str) -> Iterator[Engine]:
         "autoinstall_known_extensions": False,
     }
     with temporary as folder, closing(duckdb.connect(config=config)) as connection:
-        connection.execute("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+        connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+        connection.execute("SET TimeZone = 'UTC'")
         yield Engine(connection, folder)
 
 
@@ -66,6 +69,19 @@ def blaming_query(name: str) -> Iterator[None]:
         raise W2VError(f"{name}: cannot read: {'; '.join(lines[:3])[:300]}") from None
     except RuntimeError as error:
         raise error.__cause__ or error from None  # DuckDB wraps a KeyboardInterrupt
+
+
+def run_long_query(sql: Any, query: str, advance: Callable[[float], None]) -> None:
+    """Run a query, and report now and then what part of it is done."""
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(sql.execute, query)
+        try:
+            while wait([running], PROGRESS_SECONDS).not_done:
+                advance(max(sql.query_progress(), 0) / 100)
+        except BaseException:
+            sql.interrupt()
+            raise
+        running.result()
 
 
 def parquet_table(path: str) -> str:

@@ -6,7 +6,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from w2v.corpus.sources.delimited import SAMPLE_BYTES, Layout, delimited_rows
-from w2v.corpus.sources.engine import Engine, blaming_query, engine, file_name, parquet_table, parquet_text, quoted
+from w2v.corpus.sources.engine import (
+    Engine,
+    blaming_query,
+    engine,
+    file_name,
+    parquet_table,
+    parquet_text,
+    quoted,
+    run_long_query,
+)
 from w2v.corpus.sources.fields import choose_field
 from w2v.corpus.sources.files import FileSource
 from w2v.corpus.sources.forms import Content
@@ -64,15 +73,15 @@ def _insert(database: Engine, content: Content, wanted: Wanted, settings: TextSe
         path = content.path or _copied(content.blocks, copy)
         with blaming_query(name):
             columns = ", ".join(parquet_text(database.sql, path, field, name) for field in wanted)
-        return insert(f"SELECT {columns} FROM {parquet_table(path)}")
+        insert(f"SELECT {columns} FROM {parquet_table(path)}")
+        return
     if content.form == "text":
         raise UsageError("--group-by needs records, not --input-format text")
     stored_head, blocks = peek(content.blocks, SAMPLE_BYTES)
     head, blocks = peek(as_utf8(blocks, name, settings.encoding), SAMPLE_BYTES)
     if content.form in ("json", "jsonl"):
-        return insert(_rewritten(json_rows(blocks, content.form, wanted, name), len(wanted), name, database.folder))
-    layout = Layout.of(head, content.form)
-    if layout.first_row:
+        insert(_rewritten(json_rows(blocks, content.form, wanted, name), len(wanted), name, database.folder))
+    elif (layout := Layout.of(head, content.form)).first_row:
         columns_at = [choose_field(field, layout.first_row, name) for field in wanted]
         is_usable = content.path and not settings.encoding and not has_signature(stored_head)
         path = str(content.path) if is_usable else _copied(blocks, copy)
@@ -95,18 +104,20 @@ class EventLog(Source):
         self.name = sources[0].name
 
     def batches(self, settings: TextSettings) -> Iterator[Batch]:
+        advance = settings.listener.advance
         with engine(settings, "--group-by") as database:
-            self._load(database, settings)
+            count = self._load(database, settings)
             path = os.path.join(database.folder, "sentences")
             with blaming_query(self.name):
-                _write_in_order(database.sql, time_order(database.sql, self.name), path)
+                query = _sentences_query(time_order(database.sql, self.name), path)
+                run_long_query(database.sql, query, lambda part: advance("sorting", int(part * count), count))
             rest = b""
             for block in read_span(path, 0, os.path.getsize(path), BATCH_BYTES):
                 whole, separator, rest = (rest + block).rpartition(b"\n")
                 yield Batch((whole + separator).translate(_TO_TOKENS), self.name, is_split=True)
 
-    def _load(self, database: Engine, settings: TextSettings) -> None:
-        """Fill the table `events`, in the files' order."""
+    def _load(self, database: Engine, settings: TextSettings) -> int:
+        """Fill the tables `events`, in the files' order, and `groups`. Give the number of events."""
         sql, has_time = database.sql, settings.order_by is not None
         wanted: Wanted = [settings.field, settings.group_by] + ([settings.order_by] if has_time else [])
         sql.execute("CREATE TABLE everything (item VARCHAR, owner VARCHAR, time VARCHAR DEFAULT '0')")
@@ -117,6 +128,7 @@ class EventLog(Source):
                 "CREATE VIEW events AS SELECT *, rowid AS place FROM everything "
                 "WHERE item != '' AND owner != '' AND time != ''"
             )
+            sql.execute("CREATE TABLE groups AS SELECT owner, min(place) AS first_place FROM events GROUP BY owner")
             (total,) = sql.execute("SELECT count(*) FROM everything").fetchone()
             whole, odd = sql.execute(
                 "SELECT count(*), any_value(item) FILTER (regexp_matches(item, '[\\x00\\x01\\n]')) FROM events"
@@ -125,19 +137,19 @@ class EventLog(Source):
             raise W2VError(f"{self.name}: an item cannot hold a line end or a control character, as {odd!r:.60} does")
         gaps = f"; left out {total - whole:,} that have an empty item, group or time" if whole < total else ""
         settings.listener.note(f"Grouping {counted(whole, 'event')}{gaps}")
+        return int(whole)
 
 
 # DuckDB writes an item on each line, and a line with the byte 1 after each group.
 _TO_TOKENS = bytes.maketrans(b"\n\x01", b"\0\n")
 
 
-def _write_in_order(sql: Any, time: str, path: str) -> None:
-    """Write the groups in the order of their first events in the files."""
-    sql.execute("CREATE TABLE groups AS SELECT owner, min(place) AS first_place FROM events GROUP BY owner")
-    sql.execute(f"""
+def _sentences_query(time: str, path: str) -> str:
+    """Give the SQL that writes the groups to a file, in the order of their first events in the log."""
+    return f"""
         COPY (
             SELECT item FROM (
                 SELECT item, first_place, {time} AS moment, place FROM events JOIN groups USING (owner)
                 UNION ALL SELECT chr(1), first_place, NULL, NULL FROM groups
             ) ORDER BY first_place, moment NULLS LAST, place
-        ) TO {quoted(path)} (FORMAT csv, HEADER false, QUOTE '', ESCAPE '')""")
+        ) TO {quoted(path)} (FORMAT csv, HEADER false, QUOTE '', ESCAPE '')"""
