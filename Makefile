@@ -42,6 +42,7 @@ wheel-test: $(VENV)/.built
 # The compiled code's tests, on a copy built with bounds checks and sanitisers. Needs GCC on Linux.
 FUZZ_EXAMPLES ?= 3000
 sanitize: $(VENV)/.extra-test
+	$(BIN)/pip install -q --upgrade setuptools Cython
 	rm -rf build/sanitize && mkdir -p build/sanitize
 	cp -r README.md pyproject.toml setup.py bench tests w2v build/sanitize
 	cd build/sanitize && W2V_CHECKED=1 $(abspath $(BIN))/python setup.py -q build_ext --inplace --force
