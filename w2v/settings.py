@@ -95,6 +95,7 @@ class EvaluateSettings(ReadSettings, LoadSettings):
     columns: str | None = option(None, "The columns to read, by name or number.", metavar="A,B,SCORE")
     column: str | None = option(None, "The column of scores, where there are several.", metavar="NAME|N")
     prototypes: StrPath | None = option(None, "For preference: rows of verb, role, noun, count; or CoNLL-U.")
+    prototypes_from: Paths = option((), "For preference: find the prototypes in plain English text.", metavar="CORPUS")
     errors: bool = option(False, "List what was missed, after the scores.")
     plot: StrPath | None = option(None, "Draw the scores, as .png or .svg.")
 

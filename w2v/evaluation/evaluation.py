@@ -13,6 +13,7 @@ from w2v.evaluation.lexicon import Lexicon
 from w2v.evaluation.prototypes import Prototypes
 from w2v.evaluation.report import Record, Report
 from w2v.evaluation.statistics import p_value
+from w2v.evaluation.tasks.relatedness import Preferences
 from w2v.evaluation.tasks.task import Measure, Rules, Task
 from w2v.files.paths import as_list
 from w2v.settings import EvaluateSettings
@@ -28,10 +29,18 @@ class Evaluation:
         reader = SetReader(settings.task, settings.column, settings.columns, settings.encoding)
         sources = as_list(settings.sets) or catalog.DEFAULT_SETS
         self._settings, self._tasks = settings, [task for source in sources for task in reader.read(source)]
-        if settings.prototypes and all(task.task != "preference" for task in self._tasks):
-            raise UsageError("--prototypes needs a preference set; mark your own with --task preference")
-        prototypes = Prototypes.read(settings.prototypes, settings.encoding) if settings.prototypes else None
-        self._rules = Rules(settings.method, settings.unknown == "wrong", prototypes)
+        self._rules = Rules(settings.method, settings.unknown == "wrong", self._prototypes())
+
+    def _prototypes(self) -> Prototypes | None:
+        settings, sets = self._settings, [task for task in self._tasks if isinstance(task, Preferences)]
+        if settings.prototypes and settings.prototypes_from:
+            raise UsageError("give --prototypes or --prototypes-from, not both")
+        if (settings.prototypes or settings.prototypes_from) and not sets:
+            raise UsageError("prototypes need a preference set; mark your own with --task preference")
+        if settings.prototypes_from:
+            heads = {pair.first.lower() for task in sets for pair in task.pairs}
+            return Prototypes.from_text(settings.prototypes_from, heads, settings.encoding)
+        return Prototypes.read(settings.prototypes, settings.encoding) if settings.prototypes else None
 
     def run(self, sources: Sequence[Any]) -> Report:
         """Score each of several vectors, or files of them, on the items that all cover."""

@@ -1,18 +1,20 @@
-"""The typical fillers of a verb's roles, from counts or from a parsed corpus. Ratings play no part."""
+"""The typical fillers of a verb's roles, from counts or from a corpus. Ratings play no part."""
 
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 import numpy as np
 
 from w2v.arrays import Flags, Floats, unit
+from w2v.corpus.sources.listing import Listing
 from w2v.errors import W2VError
 from w2v.evaluation.lexicon import Lexicon
+from w2v.evaluation.roles import Triple, count_roles
 from w2v.files.conllu import Token, is_conllu, read_sentences
-from w2v.files.paths import StrPath, shown
+from w2v.files.paths import Paths, StrPath, shown
 from w2v.files.reading import read_lines
 from w2v.files.tables import TextFile, to_number
 
@@ -28,8 +30,6 @@ _ROLE_NAMES = {
     "object_amod": "dobj_amod obj_amod",
 }
 ROLES = {alias: role for role, aliases in _ROLE_NAMES.items() for alias in [role, *aliases.split()]}
-
-Triple = tuple[str, str, str]  # head, role, filler
 
 
 def role_in_name(file_name: str) -> str:
@@ -95,12 +95,19 @@ class Prototypes:
         first = list(islice(lines, 200))
         if is_conllu(first):
             sentences = read_sentences(chain(first, lines), shown(path))
-            prototypes = cls(Counter(chain.from_iterable(map(_triples, sentences))).items())
-        else:
-            prototypes = cls(_read_counts(TextFile.of(shown(path), chain(first, lines), MAX_ROWS)).items())
-        if not prototypes.fillers:
-            raise W2VError(f"{shown(path)}: no verb has a noun in any role")
-        return prototypes
+            return cls(Counter(chain.from_iterable(map(_triples, sentences))).items())._checked(shown(path))
+        return cls(_read_counts(TextFile.of(shown(path), chain(first, lines), MAX_ROWS)).items())._checked(shown(path))
+
+    @classmethod
+    def from_text(cls, corpus: Paths, heads: Collection[str], encoding: str | None = None) -> "Prototypes":
+        """Find those of some heads in plain English."""
+        listing = Listing.of(corpus)
+        return cls(count_roles(listing, heads, encoding).items())._checked(listing.name)
+
+    def _checked(self, name: str) -> "Prototypes":
+        if not self.fillers:
+            raise W2VError(f"{name}: no verb has a noun in any role")
+        return self
 
     def vectors(self, lexicon: Lexicon, slots: Sequence[tuple[str, str]]) -> tuple[Floats, Flags]:
         """Give the unit mean of the 20 best known fillers of each head and role, and whether there are any."""

@@ -90,7 +90,7 @@ class Preferences(Relatedness):
         if not rules.prototypes:
             return super()._firsts(lexicon, rules)
         if not all(pair.role for pair in self.pairs):
-            raise W2VError(f"{self.name}: --prototypes needs a role column, or nsubj or dobj in the file's name")
+            raise W2VError(f"{self.name}: prototypes need a role column, or nsubj or dobj in the file's name")
         return rules.prototypes.vectors(lexicon, [(pair.first, pair.role) for pair in self.pairs])
 
     def _measures(self, cosines: Doubles, covered: Flags, rules: Rules) -> list[Measure]:
