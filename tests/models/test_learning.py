@@ -4,7 +4,7 @@ from scipy import sparse
 from support import TOPICS, numeric_slope, read_corpus, records, topic_purity, write
 
 import w2v
-from w2v.models import collobert_weston, lsa, ppmi, softmax, svd
+from w2v.models import collobert_weston, lanczos, lsa, ppmi, softmax, svd
 from w2v.models.learner import Tally
 from w2v.settings import TrainSettings
 
@@ -168,13 +168,28 @@ def test_lsa_splits_long_lines_and_weights_by_entropy():
     np.testing.assert_allclose(matrix.toarray()[1:], expected, atol=1e-6)
 
 
-@pytest.mark.parametrize("model", ["lsa", "ppmi"])
-def test_the_sparse_svd_agrees_with_the_dense_one(monkeypatch, planted, model):
-    dense = w2v.train(planted, model=model, size=6, singular_power=1).matrix
-    monkeypatch.setattr(svd, "FEW_WORDS", 0)
+@pytest.mark.parametrize("seed", range(20))
+def test_lsa_finds_the_same_documents_in_blocks_of_any_size(monkeypatch, seed):
+    random = np.random.default_rng(seed)
+    lines = [random.choice(list("abcde"), random.integers(0, 12)).tolist() for _ in range(20)]
+    corpus, longest = read_corpus(write("corpus.txt", "\n".join(map(" ".join, lines)))), int(random.integers(1, 8))
+    monkeypatch.setattr(lsa, "BLOCK", int(random.integers(1, 30)))
+    found = lsa.lsa_matrix(corpus, TrainSettings(document_words=longest)).toarray().T
+    documents = [line[start : start + longest] for line in lines for start in range(0, len(line), longest)]
+    assert (found > 0).tolist() == [[word in document for word in corpus.vocabulary.words] for document in documents]
+
+
+@pytest.mark.parametrize("decay", [0, 1], ids=["flat", "falling"])
+@pytest.mark.parametrize("tolerance", [0.02, 1e-4], ids=["usual", "with restarts"])
+def test_the_sparse_svd_agrees_with_the_dense_one(variant, monkeypatch, decay, tolerance):
+    monkeypatch.setattr(lanczos, "TOLERANCE", tolerance)
     monkeypatch.setattr(svd, "BAND_ENTRIES", 1)
-    lanczos = w2v.train(planted, model=model, size=6, singular_power=1).matrix
-    assert np.linalg.norm(lanczos @ lanczos.T - dense @ dense.T) < 0.02 * np.linalg.norm(dense @ dense.T)
+    matrix = sparse.random_array((700, 900), density=0.05, dtype=np.float32, rng=0)
+    matrix = (matrix * np.arange(1, 701, dtype=np.float32)[:, None] ** -decay).tocsc()
+    found = svd.factorize(matrix, TrainSettings(model="lsa", size=40, singular_power=1, threads=2), "")
+    values = np.linalg.svd(matrix.toarray(), compute_uv=False)[:40]
+    np.testing.assert_allclose(found.T @ found / np.outer(values, values), np.eye(40), atol=max(tolerance, 1e-3))
+    np.testing.assert_allclose(np.linalg.norm(matrix.T @ found, axis=0), values**2, max(tolerance, 1e-3))
 
 
 @pytest.mark.parametrize("model", ["cbow", "skipgram"])

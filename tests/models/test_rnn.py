@@ -11,6 +11,7 @@ from w2v.arrays import aligned_zeros
 from w2v.corpus.sources.listing import Listing
 from w2v.models.learner import Tally
 from w2v.models.rnn import backpropagation, learning
+from w2v.models.rnn.multipliers import BlasMultiplier, fastest_multiplier
 from w2v.models.rnn.network import Network
 from w2v.models.rnn.scoring import stream_logs, token_logs
 from w2v.settings import RnnSettings
@@ -62,7 +63,9 @@ def test_scores_follow_the_formula_and_sum_to_one(variant, planted, options):
 
 
 @pytest.mark.parametrize("options", KINDS, ids=str)
-def test_gradients_match_the_numerical_ones(variant, planted, options):
+def test_gradients_match_the_numerical_ones(variant, monkeypatch, planted, options):
+    monkeypatch.setattr(backpropagation, "LEAST_GRADIENT", 1e-6)  # so that every row is chosen
+    monkeypatch.setattr(backpropagation, "INPUT_DECAY", 0)
     learner = random_learner(planted, **options)
     network, worker = learner.network, learner.worker()
     words = np.int32([[1, 9, 2], [2, 0, 2], [60, 4, 9], [3, 60, 0], [2, 7, 5]])
@@ -72,7 +75,9 @@ def test_gradients_match_the_numerical_ones(variant, planted, options):
         mask[:, 5:] = 1
 
     def step(rate):
-        return Tally.total(worker.step(words, real, aligned_zeros(3, network.width), masks, rate)).loss
+        worker._multiplier = fastest_multiplier(1) if rate else BlasMultiplier()  # rounding would swamp a slope
+        state = aligned_zeros(3, network.width)
+        return Tally.total(worker.step(words, real, state, masks, rate, np.random.default_rng(0))).loss
 
     names = [name for name in network.tensors if name != "output" or options.get("softmax") != "full"]
     slopes = {

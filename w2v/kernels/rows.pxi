@@ -74,8 +74,7 @@ cdef class Rows:
         cdef vec* base = self.base
         for place in range(self.n_borrowed, self.n_wanted):
             start = self.wanted[min(place + ROWS_AHEAD, self.n_wanted - 1)] * stride
-            for i in range(stride * LANES // LINE_FLOATS):  # only to read, so that other cores keep their lines
-                prefetch_to_read(<float*>(shared + start) + LINE_FLOATS * i)
+            prefetch_row_to_read(<float*>(shared + start), stride * LANES)
             start = self.wanted[place] * stride
             for i in range(start, start + stride):
                 own[i] = base[i] = shared[i]

@@ -23,6 +23,8 @@
 
 typedef float vec __attribute__((vector_size(4 * LANES), aligned(4)));
 typedef uint32_t bits __attribute__((vector_size(4 * LANES), aligned(4)));
+typedef int32_t signed_bits __attribute__((vector_size(4 * LANES), aligned(4)));
+typedef uint16_t halves __attribute__((vector_size(2 * LANES), aligned(2), may_alias));
 
 #if defined(__clang__)
 #define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
@@ -32,6 +34,9 @@ typedef uint32_t bits __attribute__((vector_size(4 * LANES), aligned(4)));
 
 /* x in every lane. */
 #define splat(x) ((float)(x) - (vec){0})
+#define splat_bits(x) ((uint32_t)(x) + (bits){0})
+#define signed_as_floats(b) __builtin_convertvector((signed_bits)(b), vec)
+#define store_lower_halves(address, b) (*(halves*)(address) = __builtin_convertvector(b, halves))
 #define as_bits(v) ((bits)(v))
 #define as_vec(b) ((vec)(b))
 #define lane(v, i) ((v)[i])
@@ -47,15 +52,19 @@ typedef uint32_t bits __attribute__((vector_size(4 * LANES), aligned(4)));
 #include <immintrin.h>
 #if LANES == 16
 #define X86(name) _mm512_##name##_ps
+#define PAIR_PRODUCTS(a, b) _mm512_madd_epi16((__m512i)(a), (__m512i)(b))
 #elif LANES == 8
 #define X86(name) _mm256_##name##_ps
+#define PAIR_PRODUCTS(a, b) _mm256_madd_epi16((__m256i)(a), (__m256i)(b))
 #else
 #define X86(name) _mm_##name##_ps
+#define PAIR_PRODUCTS(a, b) _mm_madd_epi16((__m128i)(a), (__m128i)(b))
 #endif
 #define lesser(a, b) ((vec)X86(min)(a, b))
 #define greater(a, b) ((vec)X86(max)(a, b))
 /* Stops the compiler from loading a value again for each use. */
-#define in_register(value) ({ vec held = (value); __asm__("" : "+v"(held)); held; })
+#define in_register(value) ({ __auto_type held = (value); __asm__("" : "+v"(held)); held; })
+#define HAS_PAIR_PRODUCTS 1
 #define cpu_has_avx2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
 #define cpu_has_avx512() (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw"))
 #else
@@ -63,6 +72,12 @@ typedef uint32_t bits __attribute__((vector_size(4 * LANES), aligned(4)));
 #define lesser(a, b) SELECT((a) < (b), a, b)
 #define greater(a, b) SELECT((a) > (b), a, b)
 #define in_register(value) (value)
+#define HAS_PAIR_PRODUCTS 0
+#define UPPER(b) ((signed_bits)(b) >> 16)
+#define PAIR_PRODUCTS(a, b) (UPPER(a) * UPPER(b) + UPPER((a) << 16) * UPPER((b) << 16))
 #define cpu_has_avx2() 0
 #define cpu_has_avx512() 0
 #endif
+
+/* Each lane of a and b holds two 16-bit integers. Add their dot product to the lane of sums. */
+#define add_pair_products(sums, a, b) in_register((sums) + (bits)PAIR_PRODUCTS(a, b))

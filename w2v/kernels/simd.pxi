@@ -4,9 +4,14 @@ from libc.math cimport M_LN2
 
 cdef extern from "simd.h" nogil:
     enum: LANES
+    enum: HAS_PAIR_PRODUCTS
     ctypedef float vec
     ctypedef unsigned int bits
     vec splat(float)
+    bits splat_bits(unsigned int)
+    vec signed_as_floats(bits)
+    void store_lower_halves(void*, bits)
+    bits add_pair_products(bits, bits, bits)
     bits as_bits(vec)
     vec as_vec(bits)
     float lane(vec, int)
@@ -28,6 +33,7 @@ cdef enum:
     MANTISSA_MASK = 0x007FFFFF
     EXPONENT_BIAS = 127
     BITS_OF_ONE = 0x3F800000
+    ROUNDER = 12582912  # adding 1.5 * 2**23 rounds a float to a whole number, in its low bits
 
 
 cdef inline Py_ssize_t vectors_in(Py_ssize_t floats) noexcept nogil:
@@ -39,10 +45,9 @@ cdef inline vec exponential(vec x) noexcept nogil:
 
     With x = k * log(2) + r for a whole k, it is 2**k times Taylor's series for exp(r).
     """
-    cdef vec shifter = splat(12582912)  # adding 1.5 * 2**23 rounds to a whole number, in the low bits
     x = greater(lesser(x, splat(60)), splat(-60))
-    cdef vec power = x * splat(1 / M_LN2) + shifter
-    x -= (power - shifter) * splat(M_LN2)
+    cdef vec power = x * splat(1 / M_LN2) + splat(ROUNDER)
+    x -= (power - splat(ROUNDER)) * splat(M_LN2)
     cdef vec series = (x * splat(1.0 / 120) + splat(1.0 / 24)) * x + splat(1.0 / 6)
     series = ((series * x + splat(0.5)) * x + splat(1)) * x + splat(1)
     return as_vec(as_bits(series) + (as_bits(power) << MANTISSA_BITS))
@@ -87,6 +92,13 @@ cdef inline const char* prefetch_lines(const char* line, int count) noexcept nog
     for i in range(count):
         prefetch(line + LINE_BYTES * i)
     return line + LINE_BYTES * count
+
+
+cdef inline void prefetch_row_to_read(const float* row, Py_ssize_t floats) noexcept nogil:
+    """Unlike `prefetch_row`, this lets other cores keep their lines."""
+    cdef Py_ssize_t i
+    for i in range(floats // LINE_FLOATS):
+        prefetch_to_read(row + LINE_FLOATS * i)
 
 
 cdef inline void prefetch_row(const vec* row, Py_ssize_t columns) noexcept nogil:

@@ -1,53 +1,61 @@
 """Latent semantic analysis: weighted counts of words in documents, reduced by an SVD."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from w2v.arrays import Floats, Ids
+from w2v.arrays import Doubles, Floats, Ids
 from w2v.corpus.corpus import Corpus
 from w2v.models.svd import factorize
-from w2v.runtime.machine import require_memory
+from w2v.runtime.machine import parallel_map, require_memory
 from w2v.settings import TrainSettings
 
-BLOCK = 1 << 22  # tokens counted at a time
-BYTES_PER_ENTRY = 32  # at the peak, while the weights are found
+BLOCK = 1 << 20  # tokens counted at a time
+BYTES_PER_ENTRY = 16  # a word and a weight, twice while the parts are joined
 
 
-def _document_starts(ids: Ids, longest: int) -> Any:
-    """Find where each line starts, and each further piece of `longest` words in it."""
-    places = np.arange(len(ids))
-    in_line = places - np.maximum.accumulate(np.where(ids == 0, places + 1, 0))
-    return np.flatnonzero((ids != 0) & (in_line % longest == 0))
-
-
-def _counts(corpus: Corpus, longest: int) -> Any:
-    """Give the word-by-document matrix of counts."""
-    parts, rest = [], np.empty(0, np.int32)
+def _documents(corpus: Corpus, longest: int) -> Iterator[tuple[Ids, Ids]]:
+    """Yield the words of whole documents, and where each starts. A document is a line, or `longest` words of one."""
+    rest = np.empty(0, np.int32)
     for block in corpus.ids.blocks(BLOCK):
         ids = np.concatenate([rest, block])
-        starts = _document_starts(ids, longest)
-        end = len(ids) if ids[-1] == 0 else starts[-1]  # the last document may go on in the next block
-        ids, rest = ids[:end], ids[end:]
-        words_before = np.append(0, np.cumsum(ids != 0))
-        offsets = words_before[np.append(starts[starts < end], end)].astype(np.int32)
-        shape = (len(offsets) - 1, len(corpus.vocabulary))
-        part = sparse.csr_array((np.ones(offsets[-1], np.float32), ids[ids != 0], offsets), shape)
-        part.sum_duplicates()
-        parts.append(part)
-        require_memory(BYTES_PER_ENTRY * sum(part.nnz for part in parts), "the word-by-document matrix")
-    return sparse.vstack(parts).T.tocsr()
+        line_ends = np.flatnonzero(ids == 0)
+        words, line_bounds = ids[ids != 0], np.append(0, line_ends - np.arange(len(line_ends)))
+        whole = len(words) - (len(words) - line_bounds[-1]) % longest  # the others may go on in the next block
+        pieces = -(-np.diff(line_bounds, append=whole) // longest)
+        in_line = np.arange(pieces.sum()) - (np.cumsum(pieces) - pieces).repeat(pieces)
+        rest = words[whole:]
+        yield words[:whole], np.append(line_bounds.repeat(pieces) + in_line * longest, whole).astype(np.int32)
 
 
 def lsa_matrix(corpus: Corpus, settings: TrainSettings) -> Any:
     """Give the word-by-document matrix with log-entropy weights, log(1 + count) * (1 - entropy / log(documents))."""
-    matrix, n_words = _counts(corpus, settings.document_words), len(corpus.vocabulary)
-    words = np.arange(n_words).repeat(np.diff(matrix.indptr))
-    shares = matrix.data / np.bincount(words, matrix.data, n_words)[words]
-    entropies = -np.bincount(words, shares * np.log(shares), n_words)
-    matrix.data = np.log1p(matrix.data) * (1 - entropies / np.log(matrix.shape[1] + 1)).astype(np.float32)[words]
-    return matrix
+    n_words = len(corpus.vocabulary)
+
+    def count(documents: tuple[Ids, Ids]) -> tuple[Any, Doubles]:
+        """Give a part of the matrix, as log(1 + count), and each word's sums of count and of count * log(count)."""
+        words, offsets = documents
+        by_document = sparse.csr_array((np.ones(len(words), np.float32), words, offsets), (len(offsets) - 1, n_words))
+        by_word = by_document.tocsc()  # which sorts far faster than sum_duplicates would
+        by_word.sum_duplicates()
+        part = by_word.tocsr()
+        sums = [np.bincount(part.indices, terms, n_words) for terms in (part.data, part.data * np.log(part.data))]
+        np.log1p(part.data, out=part.data)
+        return part, np.array(sums)
+
+    parts, sums = [], np.zeros((2, n_words))
+    for part, own in parallel_map(count, _documents(corpus, settings.document_words), settings.thread_count):
+        parts.append(part)
+        sums += own
+        require_memory(BYTES_PER_ENTRY * sum(part.nnz for part in parts), "the word-by-document matrix")
+    totals = np.maximum(sums[0], 1)
+    entropies = np.log(totals) - sums[1] / totals
+    weights = (1 - entropies / np.log(sum(part.shape[0] for part in parts) + 1)).astype(np.float32)
+    for part in parts:
+        part.data *= weights[part.indices]
+    return sparse.vstack(parts).T
 
 
 def lsa_vectors(corpus: Corpus, settings: TrainSettings) -> Floats:

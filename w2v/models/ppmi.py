@@ -22,11 +22,11 @@ def ppmi_matrix(corpus: Corpus, settings: TrainSettings) -> Any:
     offsets = np.searchsorted(firsts, np.arange(n_words + 1)).astype(index)
     matrix = sparse.csr_array((counts.astype(np.float32), seconds, offsets), (n_words, n_words))
     del firsts, counts
-    matrix = matrix + matrix.T
+    matrix = (matrix + matrix.T).T  # stored by columns, which are the contexts
     totals = np.maximum(matrix @ np.ones(n_words), 1e-30)  # a word with no pairs must not divide by 0
     smoothed = totals**SMOOTHING
-    matrix.data *= (1 / totals).astype(np.float32).repeat(np.diff(matrix.indptr))
-    matrix.data *= (smoothed.sum() / smoothed / settings.shift).astype(np.float32)[matrix.indices]
+    matrix.data *= (1 / totals).astype(np.float32)[matrix.indices]
+    matrix.data *= (smoothed.sum() / smoothed / settings.shift).astype(np.float32).repeat(np.diff(matrix.indptr))
     np.log(np.maximum(matrix.data, 1, out=matrix.data), out=matrix.data)
     matrix.eliminate_zeros()
     return matrix

@@ -9,14 +9,17 @@ from w2v.arrays import Flags, Floats, Ids, aligned_zeros
 from w2v.corpus.corpus import Corpus
 from w2v.kernels import core
 from w2v.models.learner import Job, Tally, Worker
-from w2v.models.rnn.network import Network, blas_products
+from w2v.models.rnn.multipliers import fastest_multiplier
+from w2v.models.rnn.network import Network
 from w2v.settings import RnnSettings
 
 WARM_UP = 8  # tokens read before a block, to recover the state there
 # The rate of each kind of weight, as a multiple of --alpha. The dense ones use Adam, the others Adagrad.
-DENSE_RATE, INPUT_RATE, OUTPUT_RATE = 0.05, 45, 2
-DECAY = 0.02  # of the dense weights, for each unit of their rate
-WIDE = 320  # hidden units, beyond which the dense rate falls, since a step's effect grows with the width
+DENSE_RATE, INPUT_RATE, OUTPUT_RATE = 0.025, 400, 8
+WIDE = 100  # hidden units, beyond which the dense rate falls, since a step's effect grows with the width
+DENSE_DECAY = 0.02  # for each unit of the rate
+INPUT_DECAY = 0.004  # at each use of a word, so that its vector forgets the noise of earlier steps
+LEAST_GRADIENT = 0.05  # of an output row; rows with less are sampled, as w2v/kernels/softmax.pxi describes
 
 
 class SharedState(Protocol):
@@ -42,13 +45,15 @@ class RnnWorker(Worker):
 
     def __init__(self, model: SharedState) -> None:
         self._model, self._network = model, model.network
-        self._layer = self._network.class_layer(model.energy["output"])
+        self._layer = self._network.class_layer(model.energy["output"], LEAST_GRADIENT)
         settings, width = model.settings, self._network.width
         batch = model.blocks_per_job * max(settings.bptt, WARM_UP)
+        self._multiplier = fastest_multiplier(max(width, batch, len(self._network.weights["classes"])))
         buffers = (aligned_zeros(batch + model.blocks_per_job, width) for _ in range(5))
         self._inputs, self._states, self._outputs, self._errors, self._carried = buffers
         self._scores = aligned_zeros(batch, len(self._network.weights["classes"]))
         self.gradients = {name: np.zeros_like(moments[0]) for name, moments in model.moments.items()}
+        self._decays = np.float32(INPUT_DECAY * self._network.gain**2) * (np.arange(width) < settings.hidden)
         # Dropout takes its masks from a random place in one table.
         kept = np.random.default_rng(settings.seed).random((4 * batch, width), np.float32) >= settings.dropout
         self._masks = (kept / (1 - settings.dropout)).astype(np.float32)
@@ -75,8 +80,12 @@ class RnnWorker(Worker):
             real = (np.arange(step, step + bptt)[:, None] < lengths).ravel()
             offsets = random.integers(0, len(self._masks) - len(real), 2)
             masks = [self._masks[offset : offset + len(real)] for offset in offsets]
-            yield from self.step(words, real, state, masks, model.rate_at(float(job.remaining[0])))
+            yield from self.step(words, real, state, masks, model.rate_at(float(job.remaining[0])), random)
         model.update_average(job)
+
+    def _multiply(self, left: Floats, right: Floats, result: Floats) -> None:
+        self._multiplier.take(right)
+        self._multiplier.multiply(left, result)
 
     def _forward(self, words: Ids, state: Floats, mask: Floats | float) -> Floats:
         inputs = self._inputs[: words.size]
@@ -84,10 +93,12 @@ class RnnWorker(Worker):
         inputs *= mask
         states = self._states[: words.size + len(state)].reshape(-1, *state.shape)
         states[0] = state
-        self._network.advance(words, inputs.reshape(-1, *state.shape), states, blas_products)
+        self._network.advance(words, inputs.reshape(-1, *state.shape), states, self._multiplier)
         return states
 
-    def step(self, words: Ids, real: Flags, state: Floats, masks: list[Floats], rate: float) -> Iterator[Tally]:
+    def step(
+        self, words: Ids, real: Flags, state: Floats, masks: list[Floats], rate: float, random: np.random.Generator
+    ) -> Iterator[Tally]:
         """Learn to predict words[1:] from words[:-1] where `real`. `state` moves on.
 
         The output rows learn as their gradients are found. The other weights wait until after the yield.
@@ -99,11 +110,13 @@ class RnnWorker(Worker):
         outputs = np.multiply(states[1:].reshape(-1, width), masks[1], out=self._outputs[: len(real)])[kept]
         targets, scores = words[1:].ravel()[kept], self._scores[: len(outputs)]
 
-        logs = network.class_logs(outputs, targets, scores, blas_products)
+        logs = network.class_logs(outputs, targets, scores, self._multiplier)
         slopes = scores[:, : len(network.weights["classes"])]
-        errors = np.matmul(slopes, network.weights["classes"], out=self._errors[: len(outputs)])
-        np.matmul(slopes.T, outputs, out=self.gradients["classes"])
-        self._layer.run(outputs, network.class_of[targets], network.row_of[targets], logs, errors, rate * OUTPUT_RATE)
+        errors, draws = self._errors[: len(outputs)], random.random(len(outputs), np.float32)
+        self._multiply(slopes, network.weights["classes"][:, : network.hidden], errors)
+        self._multiply(slopes.T, outputs, self.gradients["classes"])
+        classes, rows = network.class_of[targets], network.row_of[targets]
+        self._layer.run(outputs, classes, rows, logs, errors, rate * OUTPUT_RATE, draws)
         if len(errors) < len(real):
             errors, found = np.zeros((len(real), width), np.float32), errors
             errors[kept] = found
@@ -111,6 +124,7 @@ class RnnWorker(Worker):
 
         self._backward(words[:-1], states, errors.reshape(-1, *state.shape))
         errors *= masks[0]
+        errors -= np.multiply(self._inputs[: len(real)], self._decays, out=self._inputs[: len(real)])
         yield Tally(-float(logs.sum(dtype=np.float64)), len(targets))
 
         input_rate = rate * INPUT_RATE / network.gain
@@ -120,17 +134,17 @@ class RnnWorker(Worker):
         dense_rate = rate * DENSE_RATE * min(1, WIDE / network.hidden)
         for name, scale in (("classes", 1), ("recurrent", 1 / network.gain)):
             own_rate = dense_rate * scale * model.dense_shares[name]
-            core.adam(network.weights[name], self.gradients[name], model.moments[name], own_rate, DECAY)
+            core.adam(network.weights[name], self.gradients[name], model.moments[name], own_rate, DENSE_DECAY)
 
     def _backward(self, words: Ids, states: Floats, errors: Floats) -> None:
         """Turn the errors of the states into those of their inputs, and find W's gradient."""
-        network = self._network
+        network, hidden = self._network, self._network.hidden
         carried = self._carried[: words.size].reshape(errors.shape)
         later, links = np.zeros_like(errors[0]), network.links(words)
+        self._multiplier.take(network.weights["recurrent"][:hidden, :hidden])
         for step in reversed(range(len(words))):
             core.activate_back(errors[step], later, states[step + 1], links[step], network.gain, carried[step])
             if step:
-                np.matmul(carried[step], network.weights["recurrent"], out=later)
+                self._multiplier.multiply(carried[step, :, :hidden], later)
         earlier_states = states[:-1].reshape(words.size, -1)
-        np.matmul(carried.reshape(words.size, -1).T, earlier_states, out=self.gradients["recurrent"])
-        self.gradients["recurrent"][network.hidden :] = 0
+        self._multiply(self._carried[: words.size, :hidden].T, earlier_states, self.gradients["recurrent"][:hidden])

@@ -17,7 +17,8 @@ from w2v.corpus.sources.source import Source
 from w2v.corpus.vocabulary import ids_of
 from w2v.errors import UnknownWordError, W2VError
 from w2v.files.reading import to_bytes, to_text
-from w2v.models.rnn.network import UNKNOWN, Network, blas_products
+from w2v.models.rnn.multipliers import BlasMultiplier
+from w2v.models.rnn.network import UNKNOWN, Network
 from w2v.models.rnn.scoring import BLOCK, stream_logs, token_logs
 from w2v.runtime.machine import parallel_map
 from w2v.settings import GenerateSettings, InferenceSettings, TextSettings
@@ -134,7 +135,7 @@ def generate(network: Network, settings: GenerateSettings) -> Iterator[list[str]
     def feed(word: int) -> None:
         states[0] = states[1]
         words = np.array([[word]], np.int32)
-        network.advance(words, network.weights["input"][words], states, blas_products)
+        network.advance(words, network.weights["input"][words], states, BlasMultiplier())
 
     for _ in range(settings.n):
         for word_id in (0, *(index[word] for word in start)):

@@ -19,9 +19,12 @@ from w2v.settings import RNN_RATE, RnnSettings
 
 BATCH = 1024  # tokens in a step
 MIN_STEPS, MIN_JOBS = 256, 32  # in an epoch: a small corpus gets smaller ones
-JOB_OPERATIONS, MAX_JOB_STEPS = 2e10, 16  # a fifth of a second at most, so that signals are seen soon
+JOB_OPERATIONS, MAX_JOB_STEPS = 4e10, 16  # a third of a second at most, so that signals are seen soon
 COPIES, BUFFERS = 6, 12  # of the weights, and of a batch's states for each thread, in the check on memory
-FIRST_ENERGY = {"input": 0.1, "output": 1.0}
+WORD_COST = 2.5  # of scoring a word, whose row comes from memory, as a multiple of scoring a class
+# Adagrad's sums start high. From near 0, a word's first few uses would move its vector as far as all the later
+# ones, and leave a rare word's vector mostly noise.
+FIRST_ENERGY = {"input": 3000.0, "output": 20.0}
 INPUT_RANGE = 0.2  # of the first word vectors
 FADING = 0.8  # W starts as this times the identity, plus noise
 BEST_LOSS, RATE_FACTOR, N_AVERAGINGS = range(3)
@@ -37,16 +40,18 @@ INPUT_PULL = 0.03  # for each use of a word
 
 
 def frequency_classes(counts: Doubles) -> Ids:
-    """Give each class an equal share of the square roots of the counts, which is about the least work."""
-    roots = np.sqrt(counts)
-    shares = (np.cumsum(roots) - roots) / roots.sum()
-    return np.unique((shares * math.sqrt(len(counts))).astype(int), return_inverse=True)[1].astype(np.int32)
+    """Give each class an equal share of the square roots of the frequencies, which is the least work.
+
+    If those add up to s, a token is scored against n classes and, on average, s * s / n words.
+    """
+    roots = np.sqrt(counts / counts.sum())
+    places = (np.cumsum(roots) - roots) * math.sqrt(WORD_COST)
+    return np.unique(places.astype(int), return_inverse=True)[1].astype(np.int32)
 
 
-def _initial_network(corpus: Corpus, settings: RnnSettings) -> Network:
+def _initial_network(corpus: Corpus, settings: RnnSettings, counts: Doubles, class_of: Ids) -> Network:
     """Start as the unigram model, with small random weights into a state that fades slowly."""
-    counts, hidden = corpus.vocabulary.counts.astype(np.float64) + 0.5, settings.hidden
-    class_of = frequency_classes(counts) if settings.softmax == "classes" else np.arange(len(counts), dtype=np.int32)
+    hidden = settings.hidden
     network = Network.blank(corpus.vocabulary.words, settings.essentials(), class_of)
     random, tensors = np.random.default_rng(settings.seed), network.tensors
     tensors["input"][:] = uniform_matrix(len(counts), hidden, INPUT_RANGE / network.gain, random)[:, :hidden]
@@ -72,7 +77,9 @@ class RnnLearner(Learner):
     def __init__(self, corpus: Corpus, valid: IdStream, settings: RnnSettings) -> None:
         self.corpus, self.settings, self._valid, self.rate = corpus, settings, valid, settings.rate
         n_words, width, length = len(corpus.vocabulary), padded(settings.hidden + 1), len(corpus.ids)
-        n_classes = n_words if settings.softmax == "full" else math.isqrt(n_words)
+        counts = corpus.vocabulary.counts + 0.5
+        class_of = frequency_classes(counts) if settings.softmax == "classes" else np.arange(n_words, dtype=np.int32)
+        n_classes = int(class_of[-1]) + 1
         self.blocks_per_job = max(2, min(BATCH, length // MIN_STEPS) // settings.bptt)
         batch = self.blocks_per_job * settings.bptt
         self._bound_staleness(batch)
@@ -84,7 +91,7 @@ class RnnLearner(Learner):
         self.block = settings.bptt * int(np.clip(min(steps, length / batch / MIN_JOBS), 1, MAX_JOB_STEPS))
         self.untrained_loss = math.log(n_words + 1)
 
-        self.network = _initial_network(corpus, settings)
+        self.network = _initial_network(corpus, settings, counts, class_of)
         self.average, self.best = self.network.copy(), self.network.copy()
         self.moments = {name: np.zeros((2, *self.network.weights[name].shape), np.float32) for name in DENSE_PULLS}
         for _, squares in self.moments.values():

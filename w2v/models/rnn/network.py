@@ -7,7 +7,6 @@ faster. One more unit of h is always 1, which gives every layer its bias. The so
 as P(class) P(word | class); the full softmax is the case of a class for each word.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -20,17 +19,11 @@ from w2v.errors import W2VError
 from w2v.files.paths import StrPath, shown
 from w2v.files.tensors import Stored, load_tensors, save_tensors
 from w2v.kernels import core
+from w2v.models.rnn.multipliers import Multiplier
 
 UNKNOWN = "<unk>"
 GAINS = {"sigmoid": 1.0, "tanh": 2.0}  # tanh(x) = 2 sigmoid(2x) - 1
 SATURATING = 1000  # an input that holds the bias unit at 1
-
-Multiply = Callable[[Floats, Floats, Floats], Any]
-
-
-def blas_products(left: Floats, right: Floats, result: Floats) -> None:
-    """Do as the kernel `products` does, faster but with rounding that depends on the batch."""
-    np.matmul(left, right.T, out=result[:, : len(right)])
 
 
 @dataclass
@@ -79,27 +72,31 @@ class Network:
         views = {name: matrix[:, : self.hidden + 1] for name, matrix in self.weights.items()}
         return views | {"input": views["input"][:, :-1], "recurrent": views["recurrent"][: self.hidden]}
 
-    def class_layer(self, energy: Floats | None = None) -> core.ClassLayer:
-        return core.ClassLayer(self.weights["output"], self.bounds, energy)
+    def class_layer(self, energy: Floats | None = None, least_gradient: float = 0) -> core.ClassLayer:
+        return core.ClassLayer(self.weights["output"], self.bounds, energy, least_gradient)
 
-    def advance(self, words: Ids, inputs: Floats, states: Floats, multiply: Multiply, *, cleared: bool = False) -> None:
+    def advance(
+        self, words: Ids, inputs: Floats, states: Floats, multiplier: Multiplier, *, cleared: bool = False
+    ) -> None:
         """Fill states[1:] from states[0]. `words` is (steps, streams), and `inputs` their rows of U.
 
         If `cleared`, or the model does not carry its state, that is cleared where the word is 0, the start of a line.
         """
-        sums, recurrent = aligned_zeros(words.shape[1], self.width), self.weights["recurrent"]
+        sums = aligned_zeros(words.shape[1], self.width)
+        multiplier.take(self.weights["recurrent"][: self.hidden].T)
         for step, linked in enumerate(words if cleared else self.links(words)):
-            multiply(states[step], recurrent, sums)
+            multiplier.multiply(states[step], sums)
             core.activate(sums, inputs[step], linked, self.gain, states[step + 1])
 
     def links(self, words: Ids) -> Ids:
         """Give 0 where a step starts from a cleared state."""
         return np.ones_like(words) if self.settings["carry_state"] else words
 
-    def class_logs(self, states: Floats, targets: Ids, scores: Floats, multiply: Multiply) -> Floats:
+    def class_logs(self, states: Floats, targets: Ids, scores: Floats, multiplier: Multiplier) -> Floats:
         """Give log P(class of each target), and leave its gradient in `scores`."""
         logs = np.zeros(len(targets), np.float32)
-        multiply(states, self.weights["classes"], scores)
+        multiplier.take(self.weights["classes"].T)
+        multiplier.multiply(states, scores)
         core.softmax(scores, len(self.weights["classes"]), self.class_of[targets], logs)
         return logs
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from w2v.arrays import Floats, Ids, aligned_zeros
 from w2v.corpus.id_stream import whole_lines
-from w2v.kernels import core
+from w2v.models.rnn.multipliers import SteadyMultiplier
 from w2v.models.rnn.network import Network
 from w2v.runtime.machine import parallel_map
 
@@ -34,7 +34,7 @@ def token_logs(network: Network, ids: Ids, state: Floats | None = None, previous
     starts, ends = bounds[:-1][order], bounds[1:][order]
     current = aligned_zeros(len(starts), network.width) if state is None else state
     inputs, logs = np.append(np.int32(previous), ids), np.empty(len(ids), np.float32)
-    n_classes, layer, multiply = len(network.weights["classes"]), network.class_layer(), core.products
+    n_classes, layer, multiplier = len(network.weights["classes"]), network.class_layer(), SteadyMultiplier()
     batch = max(len(starts), min(BATCH_TOKENS, BATCH_SCORES // n_classes, len(ids) * len(starts)))
     scores, memory = aligned_zeros(batch, n_classes), aligned_zeros(batch + len(starts), network.width)
     while running := int((starts < ends).sum()):
@@ -43,12 +43,12 @@ def token_logs(network: Network, ids: Ids, state: Floats | None = None, previous
         words = inputs[np.minimum(places, len(ids))]
         states = memory[: (steps + 1) * running].reshape(steps + 1, running, -1)
         states[0] = current[:running]
-        network.advance(words, network.weights["input"][words], states, multiply, cleared=state is None)
+        network.advance(words, network.weights["input"][words], states, multiplier, cleared=state is None)
         current[:running] = states[-1]
         real = places < ends[:running]
         outputs = states[1:].reshape(-1, network.width) if real.all() else states[1:][real]
         targets = ids[places[real]]
-        found = network.class_logs(outputs, targets, scores[: len(targets)], multiply)
+        found = network.class_logs(outputs, targets, scores[: len(targets)], multiplier)
         layer.run(outputs, network.class_of[targets], network.row_of[targets], found)
         logs[places[real]] = found
         starts = starts + steps
