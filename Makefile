@@ -57,7 +57,7 @@ lockstep: $(VENV)/.extra-bench
 	$(BIN)/python -m bench.lockstep $(LOCKSTEP)
 	$(BIN)/python -m bench.shared_writes
 
-reproduce: $(VENV)/.built
+reproduce: $(VENV)/.extra-bench
 	$(if $(CORPUS),,$(error name the text: make reproduce CORPUS=corpus.txt))
 	$(BIN)/python -m bench.reproduce "$(CORPUS)" $(REPRODUCE)
 

@@ -15,6 +15,7 @@ from typing import Any
 
 OUT = Path(os.environ.get("W2V_BENCH_OUT", "out/bench"))
 RESULTS = OUT / "results.jsonl"
+LOG = OUT / "last.log"
 Run = dict[str, Any]
 
 
@@ -76,11 +77,12 @@ sys.exit(status != 0)
 _ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
 
-def _run_once(contender: Contender, seed: int) -> Run:
+def run_once(contender: Contender, seed: int) -> Run:
+    """Give a run's seconds, peak memory and quality."""
     contender.prepare()
     os.sync()  # or a program that syncs its output would wait for the last one's
     command = [str(argument).replace("{seed}", str(seed)) for argument in contender.command]
-    latency, log, usage = core_latency(), OUT / "last.log", OUT / "last.usage"
+    latency, log, usage = core_latency(), LOG, OUT / "last.usage"
     with log.open("wb") as output, open(contender.stdin or os.devnull, "rb") as stdin:
         launch = [sys.executable, "-S", "-c", _LAUNCHER, str(usage), *command]
         done = subprocess.run(
@@ -107,7 +109,7 @@ def run_case(case: Case, rounds: range, skip: str | None) -> list[Run]:
     for seed in rounds:
         for contender in case.contenders:
             if not (skip and re.search(skip, contender.name)):
-                runs.append({"case": case.name, "name": contender.name, "round": seed} | _run_once(contender, seed))
+                runs.append({"case": case.name, "name": contender.name, "round": seed} | run_once(contender, seed))
                 with RESULTS.open("a") as file:
                     print(json.dumps(runs[-1]), file=file)
     return runs
