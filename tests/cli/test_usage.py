@@ -8,6 +8,7 @@ import pytest
 from support import write
 
 import w2v
+from w2v.options import flag, options_of
 from w2v.settings import TrainSettings
 
 
@@ -100,6 +101,13 @@ def test_help_and_a_query_import_only_what_they_use(planted_vectors):
 
     assert "numpy" not in imported("--help")
     assert not {"scipy", "smart_open", "tqdm", "mpi4py"} & imported("similarity", str(planted_vectors), "cat1")
+
+
+def test_help_leads_with_the_main_options_and_leaves_none_out(run):
+    main, _, rest = run("train", "--help").out.partition("Main options:")[2].partition("\n\n")
+    assert "--preset" in main and "--ns-exponent" not in main
+    assert all(flag(own.name) in (main + rest).replace(",", " ").split() for own, _ in options_of(TrainSettings))
+    assert "Use them:\n  similarity" in run("--help").out
 
 
 def test_shell_completion():

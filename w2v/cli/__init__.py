@@ -16,20 +16,17 @@ from w2v.cli.parsing import Group
 from w2v.errors import UsageError, W2VError, W2VWarning
 from w2v.runtime.signals import STOPPING_SIGNALS, work_was_left_behind
 
-COMMANDS = (
-    "train",
-    "similarity",
-    "analogy",
-    "predict",
-    "embed",
-    "compare",
-    "evaluate",
-    "phrase",
-    "convert",
-    "questions",
-    "plot",
-    "rnnlm",
-)
+JOBS = {
+    "Make vectors": ("train", "phrase", "convert"),
+    "Use them": ("similarity", "analogy", "predict", "embed"),
+    "Judge them": ("evaluate", "compare", "plot", "questions"),
+    "Model language": ("rnnlm",),
+}
+COMMANDS = [name for names in JOBS.values() for name in names]
+
+
+def _command(name: str) -> click.Command:
+    return getattr(import_module(f"w2v.cli.{name}"), name)  # type: ignore[no-any-return]
 
 
 class Stopped(KeyboardInterrupt):
@@ -45,7 +42,13 @@ class _Commands(Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(f"w2v.cli.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+        return _command(cmd_name) if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for job, names in JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), _command(name).get_short_help_str(100)) for name in names])
 
     def invoke(self, ctx: click.Context) -> Any:
         """Catch the two endings that Click would turn into status 1."""

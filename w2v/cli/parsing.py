@@ -1,7 +1,7 @@
 """Click commands that take the C tool's one-dash flags safely."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import click
@@ -22,19 +22,34 @@ def _nearest(name: str, names: Iterable[str]) -> str:
 
 
 class Command(click.Command):
-    """Checks each option against whole names first, since Click would read `-out x` as `-o ut x`."""
+    """Checks each option against whole names first, since Click would read `-out x` as `-o ut x`.
 
-    def __init__(self, *args: Any, takes_words: bool = False, **settings: Any) -> None:
+    `sections` gives headings for the help, each with the names of its options. The rest come last.
+    """
+
+    def __init__(
+        self, *args: Any, takes_words: bool = False, sections: Mapping[str, str] = {}, **settings: Any
+    ) -> None:
         super().__init__(*args, **settings)
         self.no_args_is_help = True
-        self._takes_words = takes_words
+        self._takes_words, self._sections = takes_words, sections
+
+    def _options(self, ctx: click.Context) -> list[click.Option]:
+        return [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows = {option.name: row for option in self._options(ctx) if (row := option.get_help_record(ctx))}
+        for heading, names in self._sections.items():
+            with formatter.section(heading):
+                formatter.write_dl([rows.pop(name) for name in names.split()])
+        with formatter.section("Other options" if self._sections else "Options"):
+            formatter.write_dl(list(rows.values()))
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         return super().parse_args(ctx, args if ctx.resilient_parsing else self._checked(ctx, args))
 
     def _checked(self, ctx: click.Context, args: list[str]) -> list[str]:
-        declared = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
-        options = {name: option for option in declared for name in option.opts + option.secondary_opts}
+        options = {name: option for option in self._options(ctx) for name in option.opts + option.secondary_opts}
         rest, checked = args[::-1], []
         seen: dict[str | None, tuple[str, str]] = {}
         while rest and rest[-1] != "--":

@@ -24,7 +24,7 @@ def rnnlm() -> None:
     """
 
 
-@rnnlm.command()
+@rnnlm.command(sections={"Main options": "output valid hidden epochs time_limit min_count lowercase tokenize"})
 @shared.corpus_arguments
 @shared.output_option(RnnSettings)
 @shared.all_declared(RnnSettings)

@@ -9,8 +9,18 @@ from w2v.cli import options as shared
 from w2v.cli.parsing import SWITCH, Command, agreed, given
 from w2v.settings import TrainSettings
 
+SECTIONS = {
+    "Main options": "output preset model size epochs min_count lowercase tokenize",
+    "Reading the corpus": "paragraphs field input_format group_by order_by encoding max_vocab read_vocab save_vocab",
+    "Learning": "window sample alpha negative ns_exponent negatives_per hs softmax positions init",
+    "Unseen words": "subwords spelling minn maxn",
+    "Other models": "hidden shift singular_power document_words",
+    "What is written": "format binary text vectors balance center classes hold_out",
+    "Running": "threads seed checkpoint checkpoint_every eval mpi temp_dir",
+}
 
-@click.command(cls=Command)
+
+@click.command(cls=Command, sections=SECTIONS)
 @shared.corpus_arguments
 @shared.output_option(TrainSettings, required=False)
 @shared.all_declared(TrainSettings)
