@@ -108,7 +108,7 @@ def test_a_damaged_or_foreign_file_is_never_overwritten(fails, planted):
     interrupted(planted)
     whole = Path("ck").read_bytes()
     flipped = whole[:-900] + bytes([whole[-900] ^ 1]) + whole[-899:]
-    newer = whole.replace(b'"version": "1"', b'"version": "2"')
+    newer = whole.replace(b'"version": "2"', b'"version": "3"')
     for content, message in (
         (whole[:-5], "cut short"),
         (flipped, "checksum"),
@@ -127,6 +127,17 @@ def test_format_1_still_opens(run):
     assert "Resuming after 2.00 epochs" in run(*command).err
     result = w2v.rnnlm.load(STORED / "format-1.rnnlm").test(STORED / "corpus.txt")
     assert result["perplexity"] == pytest.approx(5.53418, rel=1e-4)
+
+
+@pytest.mark.parametrize(("version", "n_classes"), [(1, 4), (2, 6)])
+def test_an_rnn_checkpoint_of_each_version_resumes(version, n_classes):
+    """Each was stopped after 2 of 4 epochs."""
+    stored = load_tensors(write("ck", (STORED / f"format-{version}.rnn.checkpoint").read_bytes()))
+    text = STORED / "corpus.txt"
+    w2v.rnnlm.train(text, valid=text, checkpoint="ck")
+    resumed = load_tensors("ck").tensors
+    assert resumed["class_of"].max() + 1 == n_classes and resumed["energy.input"].min() >= 3000
+    assert resumed["state"][0] < stored.tensors["state"][0]  # the best loss so far
 
 
 def test_a_run_resumes_with_its_own_settings(run, planted):

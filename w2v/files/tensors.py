@@ -23,7 +23,7 @@ from w2v.files.writing import write_output
 
 Tensor = NDArray[Any]
 
-VERSION = 1
+VERSIONS = {"model": 1, "rnnlm": 1, "checkpoint": 2}  # that are written; every earlier one is read
 LENGTH_BYTES = 8  # before the header
 _DTYPES = {"float32": "F32", "float16": "F16", "int64": "I64", "int32": "I32", "uint8": "U8"}
 
@@ -99,7 +99,7 @@ def write_tensors(output: IO[bytes], stored: Stored) -> None:
     """Stream the file out; the library's writers need a copy of the model or a path of their own."""
     tensors = {**stored.tensors, "words": np.frombuffer(to_bytes("\n".join(stored.words)), np.uint8)}
     details = json.dumps(stored.details)
-    metadata = {"format": f"w2v-{stored.kind}", "version": str(VERSION), "details": details}
+    metadata = {"format": f"w2v-{stored.kind}", "version": str(VERSIONS[stored.kind]), "details": details}
     if stored.kind == "model":
         metadata |= {f"xxh3.{name}": _checksum(name, tensor, details) for name, tensor in _in_order(tensors)}
     else:
@@ -137,7 +137,8 @@ def _mapped(path: str, name: str) -> tuple[dict[str, str], dict[str, Tensor]]:
         raise W2VError(f"{name}: the file is damaged or cut short: {error}") from None
     if not metadata.get("format", "").startswith("w2v-"):
         raise W2VError(f"{name}: a safetensors file that w2v did not write")
-    if metadata.get("version") != str(VERSION):
+    latest = VERSIONS.get(metadata["format"].removeprefix("w2v-"), 0)
+    if metadata.get("version") not in map(str, range(1, latest + 1)):
         raise W2VError(f"{name}: format version {metadata.get('version')} needs a newer w2v")
     with blaming(name, "read"), open(path, "rb") as file:
         memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)

@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
@@ -10,10 +11,11 @@ from w2v.corpus.corpus import Corpus
 from w2v.errors import UsageError, W2VError
 from w2v.files.paths import StrPath, check_suffix, local, shown
 from w2v.files.reading import to_bytes
-from w2v.files.tensors import Stored, load_tensors, save_tensors
+from w2v.files.tensors import Stored, Tensor, load_tensors, save_tensors
 from w2v.models.learner import Learner
 from w2v.options import flag
 from w2v.settings import AS_IN_FIRST_RELEASE, RunSettings
+from w2v.training.migrations import current_tensors
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,12 @@ class Checkpoint:
             raise W2VError(f"{shown(self.path)}: this is a trained model, not a checkpoint")
         if stored.details["complete"]:
             return {}
-        self._earlier = stored
+        self._earlier = replace(stored, tensors=current_tensors(stored))
         return stored.details["settings"]
+
+    def earlier_tensors(self) -> Mapping[str, Tensor]:
+        """Give the tensors of the unfinished run, if there is one."""
+        return self._earlier.tensors if self._earlier else {}
 
     def require_same(self, settings: RunSettings) -> None:
         """Refuse to resume a run with other settings."""

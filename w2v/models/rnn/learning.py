@@ -39,14 +39,18 @@ DENSE_PULLS = {"recurrent": 0.3, "classes": 0.1}  # in a step
 INPUT_PULL = 0.03  # for each use of a word
 
 
-def frequency_classes(counts: Doubles) -> Ids:
-    """Give each class an equal share of the square roots of the frequencies, which is the least work.
+def frequency_classes(counts: Doubles, n_classes: float) -> Ids:
+    """Give each class an equal share of the square roots of the counts, which is about the least work."""
+    roots = np.sqrt(counts)
+    shares = (np.cumsum(roots) - roots) / roots.sum()
+    return np.unique((shares * n_classes).astype(int), return_inverse=True)[1].astype(np.int32)
 
-    If those add up to s, a token is scored against n classes and, on average, s * s / n words.
-    """
-    roots = np.sqrt(counts / counts.sum())
-    places = (np.cumsum(roots) - roots) * math.sqrt(WORD_COST)
-    return np.unique(places.astype(int), return_inverse=True)[1].astype(np.int32)
+
+def _choose_classes(counts: Doubles, settings: RnnSettings) -> Ids:
+    """If the frequencies' square roots add up to s, a token is scored against n classes and s * s / n words."""
+    if settings.softmax == "full":
+        return np.arange(len(counts), dtype=np.int32)
+    return frequency_classes(counts, np.sqrt(WORD_COST * counts / counts.sum()).sum())
 
 
 def _initial_network(corpus: Corpus, settings: RnnSettings, counts: Doubles, class_of: Ids) -> Network:
@@ -69,16 +73,16 @@ class RnnLearner(Learner):
     """Trains one network, validates a running average of it, and keeps the best average.
 
     `moments` are Adam's for the dense weights, and `energy` is Adagrad's sum of squares for each word's rows.
-    A job's blocks run side by side, as the streams of its steps.
+    A job's blocks run side by side, as the streams of its steps. A run that resumes gives its `class_of`.
     """
 
     uses_blas = True
 
-    def __init__(self, corpus: Corpus, valid: IdStream, settings: RnnSettings) -> None:
+    def __init__(self, corpus: Corpus, valid: IdStream, settings: RnnSettings, class_of: Ids | None = None) -> None:
         self.corpus, self.settings, self._valid, self.rate = corpus, settings, valid, settings.rate
         n_words, width, length = len(corpus.vocabulary), padded(settings.hidden + 1), len(corpus.ids)
         counts = corpus.vocabulary.counts + 0.5
-        class_of = frequency_classes(counts) if settings.softmax == "classes" else np.arange(n_words, dtype=np.int32)
+        class_of = _choose_classes(counts, settings) if class_of is None else class_of
         n_classes = int(class_of[-1]) + 1
         self.blocks_per_job = max(2, min(BATCH, length // MIN_STEPS) // settings.bptt)
         batch = self.blocks_per_job * settings.bptt
@@ -99,7 +103,7 @@ class RnnLearner(Learner):
         self.energy = {name: np.full(n_words, energy, np.float32) for name, energy in FIRST_ENERGY.items()}
         self._state = np.array([np.inf, 1, 0], np.float32)  # at BEST_LOSS, RATE_FACTOR and N_AVERAGINGS
         self._time_left = 1.0
-        self.tensors = dict(self.best.tensors) | {"state": self._state}
+        self.tensors = dict(self.best.tensors) | {"state": self._state, "class_of": class_of}
         groups = {
             "live": self.network.tensors,
             "average": self.average.tensors,
