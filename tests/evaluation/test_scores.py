@@ -9,9 +9,11 @@ from scipy import stats
 from support import records, write
 
 import w2v
+from w2v.corpus.sources.listing import Listing
 from w2v.evaluation import statistics
 from w2v.evaluation.lexicon import Lexicon
 from w2v.evaluation.prototypes import Prototypes
+from w2v.evaluation.roles import count_roles
 
 
 def at_angles(**degrees):
@@ -89,6 +91,36 @@ def test_prototypes_from_a_parsed_corpus():
         ("pie", "amod"): ["hot"],
         ("eat", "object_amod"): ["hot"],
     }
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        (
+            "The old judge has not read the long\nreports.",
+            "read subject judge; read object report; judge amod old; report amod long; "
+            "read subject_amod old; read object_amod long",
+        ),
+        ("A report was written by the police officer.", "write object report; write subject officer"),
+        ("She gave her notes; he gave the letter to his aunt.", "give object letter; give recipient aunt"),
+        ("The son of the king died, and we saw the runs.", "see object run"),
+        ("He was given a medal. The", ""),
+        ("We read\n\nThe report", ""),
+    ],
+)
+def test_roles_in_plain_text(sentence, expected):
+    heads = {"read", "write", "give", "die", "see", "judge", "report"}
+    found = count_roles(Listing.of(write("text", sentence)), heads)
+    assert found == {tuple(triple.split()): 1 for triple in expected.split("; ") if triple}
+
+
+def test_preference_with_prototypes_from_plain_text(run, fails):
+    at_angles(eat=180, pie=0, bun=20, cake=12, soup=40, rock=170).save("v")
+    write("set.txt", "eat cake A1 7\neat soup A1 5\neat rock A1 1\n")
+    write("texts/a.txt", "They ate the pies. We eat a bun. He threw a rock.")
+    (record,) = records(run("evaluate", "v", "set.txt", "--json", "--prototypes-from", "texts"))
+    assert record["score"] == pytest.approx(1)
+    assert "no verb has a noun" in fails("evaluate", "v", "set.txt", "--prototypes-from", write("de", "Sie aßen Brot."))
 
 
 def test_relations_rate_by_offsets_and_unknown_pairs_by_zero():
