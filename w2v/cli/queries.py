@@ -69,7 +69,7 @@ class Session:
         if self.predicts:
             _ = vectors.predictor  # which may be refused, before any query is read
         if words:
-            self.print([words], self.answer(vectors, [self._made(vectors, words)]), named=False)
+            self.print([words], self.answer(vectors, [self._query_of(vectors, words)]), named=False)
         elif is_prompt:
             if not self.quiet:
                 say(f"{len(vectors):,} words. Type a query; Tab completes a word, and {END} or Ctrl-D ends.")
@@ -77,16 +77,16 @@ class Session:
         elif not self._serve(vectors, _piped_lines(), named=True):
             click.get_current_context().exit(1)
 
-    def _made(self, vectors: "Vectors", words: Sequence[str]) -> "Query":
+    def _query_of(self, vectors: "Vectors", words: Sequence[str]) -> "Query":
         return vectors.prediction_query(words) if self.predicts else vectors.query(words)
 
-    def _query(self, vectors: "Vectors", words: list[str]) -> "Query | None":
+    def _query_or_error(self, vectors: "Vectors", words: list[str]) -> "Query | None":
         """Make a query, or say why there is none."""
         from w2v.cli.printing import say
 
         try:
             self.check(len(words))
-            return self._made(vectors, words)
+            return self._query_of(vectors, words)
         except (UsageError, UnknownWordError) as error:
             place = f", in the query {' '.join(words)[:80]!r}" if isinstance(error, UsageError) else ""
             say(f"w2v: error: {error.message}{place}")
@@ -101,7 +101,7 @@ class Session:
                 vectors.load_rows()
             for start in range(0, len(asked), step):
                 batch = asked[start : start + step]
-                valid = [(words, query) for words in batch if (query := self._query(vectors, words))]
+                valid = [(words, query) for words in batch if (query := self._query_or_error(vectors, words))]
                 complete = complete and len(valid) == len(batch)
                 if valid:
                     answers = self.answer(vectors, [query for _, query in valid])

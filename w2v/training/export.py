@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from w2v.arrays import Floats
 from w2v.corpus.vocabulary import Vocabulary
 from w2v.files.paths import shown
+from w2v.formats.fasttext_rows import N_BUCKETS
+from w2v.models.learner import SUBWORDS_PER_WORD
+from w2v.registry import MODELS
 from w2v.settings import TrainSettings
 from w2v.subwords.spelling import with_spelling
 from w2v.vectors.model import Model
@@ -56,3 +59,15 @@ def export(weights: dict[str, NDArray[Any]], vocabulary: Vocabulary, settings: T
         tensors["leaves"] = np.arange(len(vocabulary), dtype=np.int32)
     stored = settings.essentials() | {"vectors": settings.vectors, "center": bool(settings.center)}
     return Model(vocabulary.words, matrix, shown(settings.output or "model", "-"), stored, tensors)
+
+
+def stored_matrices(settings: TrainSettings, format: str, n_words: int) -> int:
+    """Estimate the size of a run's file, in matrices of a vector for each word."""
+    has_ngrams = bool(settings.subwords or settings.spelling)
+    if format == "fasttext":
+        return 2 + has_ngrams * N_BUCKETS // n_words
+    if format != "w2v":
+        return 1
+    has_outputs = "word2vec" in MODELS[settings.model].traits
+    has_own_vectors = settings.vectors != "input" or settings.center or bool(settings.spelling)
+    return 1 + has_outputs + has_own_vectors + has_ngrams * SUBWORDS_PER_WORD

@@ -16,15 +16,14 @@ from w2v.corpus.vocabulary import Vocabulary, ids_of, read_counts, select
 from w2v.errors import UsageError, W2VError, counted
 from w2v.files.paths import StrPath, as_list, check_suffix, is_path, shown
 from w2v.files.writing import check_outputs, check_room
-from w2v.formats.fasttext_rows import N_BUCKETS
 from w2v.formats.saving import check_words, choose_format, expected_bytes, files_of
-from w2v.models.learner import SUBWORDS_PER_WORD, Learner, require_matrices
+from w2v.models.learner import Learner, require_matrices
 from w2v.models.sampling import fit_sample
 from w2v.presets import ITEM_EPOCHS, ITEM_EVENTS
 from w2v.registry import EXACT_SOFTMAX, MODELS, SUBWORDS
 from w2v.settings import EvaluateSettings, TrainSettings
 from w2v.training.checkpoint import Checkpoint
-from w2v.training.export import export
+from w2v.training.export import export, stored_matrices
 from w2v.training.loop import Loop
 from w2v.training.warm_start import Pace, WarmStart
 from w2v.vectors.kmeans import save_classes
@@ -62,15 +61,13 @@ class Run:
     def train(self) -> Model:
         corpus = self.read()
         self._check_fit(corpus.vocabulary.words)
-        self._settings = self._fitted_to(corpus.vocabulary)
-        if self._settings.is_unordered:
+        self._settings = settings = self._fitted_to(corpus.vocabulary)
+        if settings.is_unordered:
             shuffle_long_lines(corpus.ids)
-        entry = MODELS[self._settings.model]
-        if self._settings.softmax or self._settings.subwords:
-            entry = EXACT_SOFTMAX if self._settings.softmax else SUBWORDS
+        entry = EXACT_SOFTMAX if settings.softmax else SUBWORDS if settings.subwords else MODELS[settings.model]
         if "descent" in entry.traits:
             return self._descend(self._learner(entry.build, corpus))
-        model = self._model({"input": entry.build(corpus, self._settings)}, corpus)
+        model = self._model({"input": entry.build(corpus, settings)}, corpus)
         self._save(model)
         return model
 
@@ -107,13 +104,7 @@ class Run:
         require_matrices(1, len(words), settings)
         if output and not settings.classes:
             check_words(words, settings.size, output, settings.format)
-            matrices = 1
-            if choose_format(output, settings.format) == "w2v":
-                has_own_vectors = settings.vectors != "input" or settings.center or bool(settings.spelling)
-                matrices += ("word2vec" in MODELS[settings.model].traits) + has_own_vectors
-                matrices += SUBWORDS_PER_WORD * bool(settings.subwords or settings.spelling)
-            elif choose_format(output, settings.format) == "fasttext":
-                matrices += 1 + N_BUCKETS * bool(settings.subwords or settings.spelling) // len(words)
+            matrices = stored_matrices(settings, choose_format(output, settings.format), len(words))
             check_room(output, expected_bytes(words, matrices * settings.size, output, settings.format))
 
     def _scorer(self) -> Callable[[Learner], dict[str, Any]]:

@@ -17,7 +17,7 @@ from w2v.errors import UnknownWordError, W2VError
 from w2v.vectors.alignment import MAX_ANCHORS, centred, require_shared, rotation, shared_rows
 from w2v.vectors.queries import Neighbor
 from w2v.vectors.reducing import principal_axes
-from w2v.vectors.search import Candidates, search
+from w2v.vectors.search import Candidates, lone_terms, search
 from w2v.vectors.vectors import Vectors
 
 PEERS = 300
@@ -84,7 +84,7 @@ def _firmness(matrix: Floats, rows: Longs) -> Doubles:
 
 def _turnover(old: Floats, new: Floats, places: Longs) -> Doubles:
     """Give the share of these words' neighbours, among the commonest words, that is not the same in both."""
-    count, terms = min(NEIGHBORS, len(old) // WORDS_PER_AXIS // 2), np.repeat(np.arange(len(places)), 3).reshape(-1, 3)
+    count, terms = min(NEIGHBORS, len(old) // WORDS_PER_AXIS // 2), lone_terms(len(places))
     pools = [Candidates(side[:MAX_ANCHORS], None, np.arange(len(side))) for side in (old, new)]
     before, after = (
         search(pool, "nearest", side[places], terms, places[:, None], count)[1]

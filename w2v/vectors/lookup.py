@@ -63,16 +63,16 @@ class Lookup:
         row = self._as_spelt(word)
         return self._as_spelt(lower_case(word)) if row is None and self.lowercase else row
 
-    def closest(self, word: str) -> int | None:
-        """Give the word's own row, or else its commonest variant's."""
+    def closest(self, word: str, *, variants: bool = True) -> int | None:
+        """Give the word's own row, or else, if `variants` count, the commonest one's."""
         row = self.exact(word)
-        return self.folded.get(word) if row is None else row
+        return self.folded.get(word) if row is None and variants else row
 
     def each(self, words: Sequence[str], *, variants: bool) -> Longs:
-        """Give many words' rows, as `closest` or else `exact` does, and -1 for those without one."""
+        """Give many words' rows, as `closest` does, and -1 for those without one."""
         rows = np.fromiter(map(self.rows.get, words, repeat(-1)), np.int64, len(words))
         for place in np.flatnonzero(rows < 0).tolist():
-            row = self.closest(words[place]) if variants else self.exact(words[place])
+            row = self.closest(words[place], variants=variants)
             rows[place] = -1 if row is None else row
         return rows
 

@@ -96,7 +96,8 @@ class Model(Vectors):
                 return tensor
             if name == "input" and self.subwords and self.settings.get("subwords"):
                 return np.vstack([tensor, self.subwords.as_input(self._spelt(words))[0]])
-            return np.concatenate([tensor, np.full((len(words), *tensor.shape[1:]), -(name == "leaves"), tensor.dtype)])
+            blank = NO_ROW if name == "leaves" else 0
+            return np.concatenate([tensor, np.full((len(words), *tensor.shape[1:]), blank, tensor.dtype)])
 
         tensors = LazyTensors.of(extend, self.tensors.keys() - {"vectors"})
         return type(self)(self.words + words, np.vstack([self.matrix, matrix]), self.name, self.settings, tensors)

@@ -41,6 +41,11 @@ class _Queries(NamedTuple):
     excluded: Longs
 
 
+def lone_terms(count: int) -> Longs:
+    """Give the terms of "nearest" queries that each have a probe of their own."""
+    return np.arange(count).repeat(3).reshape(-1, 3)
+
+
 def _batches(terms: Longs, start: int, stop: int) -> Iterator[tuple[slice, Longs, Longs]]:
     """Halve the queries until each batch has few distinct probes."""
     distinct, inverse = np.unique(terms[start:stop], return_inverse=True)
@@ -94,7 +99,7 @@ def best_of(table: Floats, count: int) -> tuple[Floats, Longs]:
     padded = np.empty((n_queries, -(-n_rows // RUN) * RUN), np.float32)
     padded[:, :n_rows], padded[:, n_rows:] = table, -np.inf
     scores = np.full((n_queries, min(count, n_rows)), LOWEST)
-    best, terms = np.full(scores.shape, NO_ROW, np.int64), np.repeat(np.arange(n_queries), 3).reshape(-1, 3)
+    best, terms = np.full(scores.shape, NO_ROW, np.int64), lone_terms(n_queries)
     offsets, excluded = np.zeros(n_queries, np.float32), np.full((n_queries, 1), NO_ROW)
     core.keep_best(METHODS.index("nearest"), padded, 0, np.arange(n_rows), terms, offsets, excluded, scores, best)
     return in_order(np.where(best == NO_ROW, np.float32(-np.inf), scores), best, count)

@@ -19,7 +19,7 @@ from w2v.subwords.composing import Subwords
 from w2v.subwords.ngrams import END_OF_LINE
 from w2v.vectors.lookup import Lookup
 from w2v.vectors.queries import Neighbor, Query, Term, Terms, as_terms, as_words, cosine, own_rows, warn_of_composing
-from w2v.vectors.search import NO_ROW, Candidates, search
+from w2v.vectors.search import NO_ROW, Candidates, lone_terms, search
 
 if TYPE_CHECKING:
     from w2v.vectors.alignment import Dictionary
@@ -114,7 +114,7 @@ class Vectors:
 
     def find(self, word: str) -> int:
         """Give a word's row, or else its commonest variant's in case or Unicode form, or else NO_ROW."""
-        row = self.lookup.closest(word) if self._takes_variants else self.lookup.exact(word)
+        row = self.lookup.closest(word, variants=self._takes_variants)
         return NO_ROW if row is None else row
 
     def find_all(self, words: Sequence[str]) -> Longs:
@@ -183,8 +183,7 @@ class Vectors:
         excluded, lengths = own_rows(queries), [len(query.rows) for query in queries]
         units = unit(np.concatenate([query.vectors for query in queries]))
         sums = np.add.reduceat(units, np.cumsum([0, *lengths[:-1]]))
-        terms = np.repeat(np.arange(len(queries)), 3).reshape(-1, 3)
-        return self._search("nearest", unit(sums), terms, excluded, n)
+        return self._search("nearest", unit(sums), lone_terms(len(queries)), excluded, n)
 
     def analogy_each(self, queries: Sequence[Query], n: int, method: Method) -> list[list[Neighbor]]:
         """Answer many `analogy` queries in one pass over the matrix, in which equal vectors count once."""
