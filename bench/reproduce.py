@@ -26,9 +26,10 @@ COUNT_AND_PREDICT = {
     "Predict (CBOW)": "train --size 300 --sample 1e-4 --negative 10 --iter 2",
     "--preset best": "train --preset best --iter 2",
 }
+RNNS = {f"RNN-{size}": f"rnnlm train --hidden {size} --iter 1 --dropout 0" for size in (80, 320, 640)}
 MODELS = {
     "LSA-640": "train --model lsa --size 640",  # the smaller ones are its first columns
-    **{f"RNN-{size}": f"rnnlm train --hidden {size} --iter 1 --dropout 0" for size in (80, 320, 640)},
+    **RNNS,
     **{f"CW-{size}": f"train --model cw --size {size} --window 2 --iter 1" for size in (50, 100)},
     **{f"HLBL-{size}": f"train --model hlbl --size {size} --iter 1" for size in (50, 100)},
     "Skip-gram-100": "train --model skipgram --iter 1",
@@ -49,13 +50,13 @@ def _last_epoch() -> dict[str, float]:
     return json.loads(records[-1]) if records else {}
 
 
-def _trained(name: str, corpus: Path, rnn_seconds: float | None) -> Trained:
+def _trained(name: str, corpus: Path, limit: float | None) -> Trained:
     """Train a model, unless an earlier call has left it for this corpus and these options."""
     path = OUT / ("".join(filter(str.isalnum, name)) + ".bin")
     command = [*MODELS[name].split(), str(corpus), *TEXT.split(), "-o", str(path), "--json"]
-    if name.startswith("RNN"):
+    if name in RNNS:
         command += ["--checkpoint", str(path.with_suffix(".checkpoint"))]
-        command += ["--time-limit", str(rnn_seconds * int(name.removeprefix("RNN-")))] if rnn_seconds else []
+        command += ["--time-limit", str(limit)] if limit else []
     key, note = [*command, corpus.stat().st_mtime], path.with_suffix(".json")
     if not note.exists() or json.loads(note.read_text())["key"] != key:
         click.echo(f"Training {name}", err=True)
@@ -95,15 +96,16 @@ def _side_by_side(report: Report, remark: str = "") -> Iterator[list[str]]:
 
 @click.command()
 @click.argument("corpus", type=click.Path(exists=True, resolve_path=True, path_type=Path))
-@click.option("--rnn-seconds", type=float, help="An RNN's time, for each hidden unit.  [default: a whole epoch]")
+@click.option("--rnn-seconds", type=float, nargs=3, help="The three RNNs' time limits.  [default: a whole epoch each]")
 @click.option("--only", metavar="REGEX", default="", help="Leave out the models with other names.")
 @click.option("--synonyms", metavar="SET", multiple=True, help="TOEFL, if you have it.")
-def main(corpus: Path, rnn_seconds: float | None, only: str, synonyms: tuple[str, ...]) -> None:
+def main(corpus: Path, rnn_seconds: tuple[float, ...] | None, only: str, synonyms: tuple[str, ...]) -> None:
     """Train every model on CORPUS, which is English prose, and print the tables."""
     for folder in (OUT, LOG.parent):
         folder.mkdir(parents=True, exist_ok=True)
     baroni = Evaluation(EvaluateSettings([*BARONI_SETS, *PREFERENCE_SETS, *synonyms]))
-    models = {name: _trained(name, corpus, rnn_seconds) for name in MODELS if re.search(only, name)}
+    limits = dict(zip(RNNS, rnn_seconds or (), strict=False))
+    models = {name: _trained(name, corpus, limits.get(name)) for name in MODELS if re.search(only, name)}
     if "LSA-640" in models:
         lsa = models["LSA-640"].vectors
         smaller = {f"LSA-{size}": w2v.Vectors(lsa.words, lsa.matrix[:, :size]) for size in (80, 320)}

@@ -31,15 +31,16 @@ def pack_changes(const int64_t[::1] rows, const float[:, :] live, const float[:,
                 sent[place, i] = narrowed(values[i] - base[row, i])
 
 
-def sum_packed(const uint16_t[:, ::1] parts, float[::1] sums):
-    """Add up the parts, as far as `sums` reaches."""
-    cdef Py_ssize_t part, i
+def sum_packed(const uint16_t[:, :, ::1] changes, Py_ssize_t first, float[:, ::1] sums):
+    """Add up the ranks' changes to the rows from `first` on, as far as `sums` reaches."""
+    cdef Py_ssize_t rank, i, count = sums.shape[0] * sums.shape[1]
+    cdef float* totals = &sums[0, 0]
+    cdef const uint16_t* own
     with nogil:
-        for i in range(sums.shape[0]):
-            sums[i] = widened(parts[0, i])
-        for part in range(1, parts.shape[0]):
-            for i in range(sums.shape[0]):
-                sums[i] += widened(parts[part, i])
+        for rank in range(changes.shape[0]):
+            own = &changes[rank, first, 0]
+            for i in range(count):
+                totals[i] = widened(own[i]) + (totals[i] if rank else 0)
 
 
 cdef inline float share(float load, float steepness, float ranks) noexcept nogil:

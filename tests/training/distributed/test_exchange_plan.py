@@ -29,7 +29,7 @@ def test_an_agreed_change_replaces_the_sent_one_and_later_training_stays(variant
     sent, sums = np.empty((4, size), np.uint16), np.empty((4, size), np.float32)
     core.pack_changes(rows, live, base, sent)
     np.testing.assert_allclose(unpacked(sent), own[rows], rtol=2**-8, atol=1e-6)
-    core.sum_packed(np.stack([sent.ravel(), packed(other[rows]).ravel()]), sums.ravel())
+    core.sum_packed(np.stack([sent, packed(other[rows])]), 0, sums)
     assert np.array_equal(sums, unpacked(sent) + unpacked(packed(other[rows])))
 
     live += later

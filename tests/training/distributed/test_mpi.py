@@ -19,10 +19,10 @@ from w2v.files.tensors import load_tensors
 OPTIONS = ["--size", "20", "--sample", "0", "--threads", "1", "-o", "out.bin"]
 
 
-def mpirun(ranks, *arguments):
+def mpirun(ranks, *arguments, program=("w2v",)):
     """Each rank notes its process ID first."""
     shell = ["sh", "-c", 'echo $$ > pid.$PMI_RANK; exec "$@"', "sh"]
-    return ["mpiexec", "-n", str(ranks), *shell, "w2v", "train", "--mpi", *OPTIONS, *map(str, arguments)]
+    return ["mpiexec", "-n", str(ranks), *shell, *program, "train", "--mpi", *OPTIONS, *map(str, arguments)]
 
 
 def finished(command):
@@ -81,6 +81,20 @@ def test_a_death_ends_the_job_and_other_ranks_resume(planted, number, later_rank
     done = finished(mpirun(later_ranks, *arguments))
     assert done.returncode == 0 and "Resuming" in done.stderr, done.stderr
     assert topic_purity(w2v.load("out.bin")) > 0.95
+
+
+def test_a_rank_that_falls_silent_ends_the_job(planted):
+    impatient = "import w2v.cli, w2v.training.distributed.process_group as group; group.SILENCE = 3; w2v.cli.main()"
+    arguments = (planted, "--iter", 10**6, "--checkpoint", "ck", "--checkpoint-every", 0)
+    command = mpirun(2, *arguments, program=(sys.executable, "-c", impatient))
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as job:
+        wait_for(Path("ck").exists)
+        os.kill(int(Path("pid.1").read_text()), signal.SIGSTOP)
+        try:
+            assert "has not answered" in job.communicate(timeout=30)[1] and job.returncode
+        finally:
+            job.kill()
+    assert not Path("out.bin").exists() and not load_tensors("ck").details["complete"]
 
 
 def test_a_signal_to_all_ranks_during_the_last_write_saves_the_checkpoint(planted):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from w2v.training.distributed.curvature import Curvature, CurvatureSampler
 from w2v.training.distributed.exchange_plan import ExchangePlan, loads_per_token
 from w2v.training.distributed.process_group import ProcessGroup
 
-MESSAGE = 1 << 18  # numbers, from one rank to another
+TASK = 1 << 19  # numbers that a thread handles at a time
+MESSAGE = 1 << 18  # numbers from one rank to another; more, if the threads would not each have a task
 BROADCAST = 1 << 24  # numbers at a time, at the start
 MEMORY = 2.2  # times the model's: the live weights, those last agreed, and buffers
 
@@ -37,7 +39,9 @@ class Exchange:
         self.plan = group.from_leader(
             lambda: ExchangePlan(loads_per_token(model), model.block, shares, model.settings.epochs, done)
         )
-        rows = max(1, MESSAGE // model.size)
+        self._helpers = ThreadPoolExecutor(model.threads)
+        message = max(MESSAGE, TASK * max(group.gather(model.threads)) // group.size)
+        rows = max(1, message // model.size)
         self._packed = np.zeros((3, group.size * rows, model.size), np.uint16)
         self._floats = np.empty((2, rows, model.size), np.float32)
 
@@ -62,20 +66,33 @@ class Exchange:
             self._trade(name, np.arange(len(base)), exactly=True)
 
     def _trade(self, name: str, due: Longs, *, exactly: bool = False) -> None:
+        for part in slabs(len(due), 1, self._packed.shape[1]):
+            self._trade_at_once(name, due[part], exactly)
+
+    def _trade_at_once(self, name: str, rows: Longs, exactly: bool) -> None:
         """Each rank combines everyone's changes to a share of the rows, and all get the results."""
         group, live, base = self._group, self._model.tensors[name], self._bases[name]
-        for part in slabs(len(due), 1, self._packed.shape[1]):
-            rows = due[part]
-            each = math.ceil(len(rows) / group.size)
-            mine = slice(group.rank * each, (group.rank + 1) * each)
-            sent, received, agreed = self._packed[:, : group.size * each]
-            core.pack_changes(rows, live, base, sent)
-            group.all_to_all(sent, received)
-            loads = self.plan.collect(name, rows)[mine]
-            sums, excess = self._floats[:, : len(loads)]
-            core.sum_packed(received.reshape(group.size, -1), sums.reshape(-1))
-            self._curvature.scale(name, sums, loads, excess)
-            core.pack_changes(np.arange(len(loads)), sums, excess, agreed[mine])
-            group.gather_in_place(agreed)
-            core.apply_agreed(rows, live, base, sent, agreed, exactly)
-            self.bytes_sent += sent.nbytes
+        each = math.ceil(len(rows) / group.size)
+        mine = slice(group.rank * each, (group.rank + 1) * each)
+        sent, received, agreed = self._packed[:, : group.size * each]
+        loads = self.plan.collect(name, rows)[mine]
+
+        def combine(part: slice) -> None:
+            sums, excess = self._floats[:, part]
+            core.sum_packed(received.reshape(group.size, each, -1), part.start, sums)
+            self._curvature.scale(name, sums, loads[part], excess)
+            core.pack_changes(np.arange(len(sums)), sums, excess, agreed[mine][part])
+
+        self._spread(lambda part: core.pack_changes(rows[part], live, base, sent[part]), len(rows))
+        group.all_to_all(sent, received)
+        self._spread(combine, len(loads), group.size)
+        group.gather_in_place(agreed)
+        self._spread(
+            lambda part: core.apply_agreed(rows[part], live, base, sent[part], agreed[part], exactly), len(rows)
+        )
+        self.bytes_sent += sent.nbytes
+
+    def _spread(self, work: Callable[[slice], None], n_rows: int, copies: int = 1) -> None:
+        """Divide work on rows among the rank's threads. Only this one may call MPI."""
+        parts = slabs(n_rows, self._model.size * copies, TASK)
+        list(self._helpers.map(work, parts) if len(parts) > 1 and self._model.threads > 1 else map(work, parts))

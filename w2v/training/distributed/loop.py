@@ -41,6 +41,7 @@ class DistributedLoop(Loop):
         learner.uses_blas = True  # in the exchange
         self._group, self._epoch_words, self._words_trained = group, sum(shares), 0
         self._exchange = Exchange(group, learner, shares, self._place.epoch + self._place.fraction)
+        group.expect_prompt_answers()
 
     def _train(self) -> None:
         super()._train()

@@ -1,6 +1,7 @@
 """The ranks of an MPI job, and the few ways in which they talk."""
 
 import ctypes
+import math
 import os
 import pickle
 import time
@@ -20,21 +21,12 @@ T = TypeVar("T")
 LEADER = 0
 PATIENCE = 0.2  # seconds of waiting for other ranks before sleeping between polls
 NAP = 0.001  # seconds
+SILENCE = 300  # seconds after which a rank counts as lost
 WORDS_AT_A_TIME = 1 << 14
 # How launchers tell a process the size of its job: Open MPI's, MPICH's, and Slurm's.
 _JOB_SIZES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS", "SLURM_NTASKS")
 
 _yield_core = ctypes.CDLL(None).sched_yield  # os.sched_yield keeps the GIL in Python 3.11
-
-
-def _wait(request: Any) -> None:
-    """Give the core away between polls, where a blocking call would spin on it."""
-    started = time.perf_counter()
-    while not request.Test():
-        if time.perf_counter() - started < PATIENCE:
-            _yield_core()
-        else:
-            time.sleep(NAP)
 
 
 class ProcessGroup:
@@ -54,6 +46,7 @@ class ProcessGroup:
         self._mpi: Any = MPI
         self._world = MPI.COMM_WORLD
         self.rank, self.size, self.leads = self._world.rank, self._world.size, self._world.rank == LEADER
+        self._longest_wait = math.inf
         variable = next(filter(os.environ.get, _JOB_SIZES), None)
         if self.size == 1 and variable and os.environ[variable] != "1":
             raise W2VError(
@@ -70,13 +63,32 @@ class ProcessGroup:
 
             set_abort_status(getattr(error, "status", 1))
 
+    def expect_prompt_answers(self) -> None:
+        """Say that from now on only the leader has long work of its own. Over a cut link, MPI would wait for ever."""
+        if self.leads:
+            self._longest_wait = SILENCE
+
+    def _wait(self, request: Any) -> None:
+        """Give the core away between polls, where a blocking call would spin on it."""
+        started, slept = time.perf_counter(), 0.0  # which, unlike the clock, stands still while a job is suspended
+        while not request.Test():
+            if time.perf_counter() - started < PATIENCE:
+                _yield_core()
+            elif slept < self._longest_wait:
+                time.sleep(NAP)
+                slept += NAP
+            else:
+                raise W2VError(
+                    f"--mpi: a rank has not answered for {SILENCE} seconds; its node or its link may be down"
+                )
+
     def gather(self, value: T) -> list[T]:
         """Give every rank every rank's value."""
         own = pickle.dumps(value)
         sizes = np.full(self.size, len(own), np.int64)
         self.gather_in_place(sizes)
         everything = np.empty(sizes.sum(), np.uint8)
-        _wait(self._world.Iallgatherv(own, (everything, sizes.tolist())))
+        self._wait(self._world.Iallgatherv(own, (everything, sizes.tolist())))
         return [pickle.loads(part.data) for part in np.split(everything, np.cumsum(sizes)[:-1])]
 
     def from_leader(self, work: Callable[[], T]) -> T:
@@ -85,15 +97,15 @@ class ProcessGroup:
 
     def gather_in_place(self, array: NDArray[Any]) -> None:
         """Fill each rank's equal part of the array with what that rank has there."""
-        _wait(self._world.Iallgather(self._mpi.IN_PLACE, array))
+        self._wait(self._world.Iallgather(self._mpi.IN_PLACE, array))
 
     def all_to_all(self, sent: NDArray[Any], received: NDArray[Any]) -> None:
         """Send each rank its equal part of an array."""
-        _wait(self._world.Ialltoall(sent, received))
+        self._wait(self._world.Ialltoall(sent, received))
 
     def broadcast(self, array: NDArray[Any]) -> None:
         """Fill the array with the leader's."""
-        _wait(self._world.Ibcast(array))
+        self._wait(self._world.Ibcast(array))
 
     def own_cores(self) -> int:
         """Divide the cores among the ranks that may run on them."""
