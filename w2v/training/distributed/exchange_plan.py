@@ -19,6 +19,7 @@ GROWTH = 0.125  # a round's length over the training before it, for one other ra
 LONGEST_ROUND = 1 << 28  # tokens on a rank; a signal may wait for the slowest to end its round
 MIN_ROUNDS = 16  # in a whole run
 TRADE_LOAD = 2.5  # that a row may take, on all the other ranks, between its trades
+SHORT_RUN = 9e7  # tokens; a shorter run is mostly its start, where rows learn from each other, so it trades sooner
 EARLY = 2  # that load is divided by this power of the share of training left: early trades matter most
 URGENT_PERIOD = 3  # rounds; a row traded more often would swing to and fro if its changes came late
 LAST_ROUND = 1.25  # times the usual length, at most, since it takes in what is left of the epoch
@@ -49,6 +50,7 @@ class ExchangePlan:
         tokens = max(sum(share**2 for share in shares) / total, 1)
         self.ranks = total / tokens
         self._others, self._epochs = max(self.ranks - 1, 1), epochs
+        self._trade_load = TRADE_LOAD * min(1, total * epochs / SHORT_RUN)
         self._longest = max(min(epochs / MIN_ROUNDS, LONGEST_ROUND / tokens), block / tokens)
         self._shortest = min(max(FIRST_ROUND / self._others, block) / tokens, self._longest)
         self._loads = {name: load * tokens for name, load in loads.items()}  # in an epoch at the first rate
@@ -69,7 +71,7 @@ class ExchangePlan:
         remaining = max(1 - done / self._epochs, LAST_RATE)
         self._clock = done * (1 + remaining) / 2  # epochs, each weighed by its share of the first rate
         self._step = self._length(done) * remaining  # of the clock, in the next round
-        self._bar = TRADE_LOAD / self._others / remaining**EARLY
+        self._bar = self._trade_load / self._others / remaining**EARLY
 
     def due(self, name: str) -> tuple[Longs, Longs]:
         """Give the rows whose load would pass the bar in the next round: the urgent ones, and the others."""
