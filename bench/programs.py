@@ -3,6 +3,7 @@
 import json
 import sys
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -23,6 +24,7 @@ BUILT = (
     "ft-mod",
     "faster-rnnlm",
     "fastText",
+    "w2v-0.1.0",
 )
 paths: dict[str, str] = {}  # of the programs in BUILT that the user has
 
@@ -48,6 +50,11 @@ def quality(path: Path = VECTORS, men: Path = inputs.MEN) -> dict[str, float]:
         vectors = known_words(w2v.load(path))
     analogies = w2v.evaluate(vectors, inputs.GOOGLE, limit=30_000)[-1]["score"]
     return {"analogy": 100 * (analogies or 0), "MEN": w2v.evaluate(vectors, men)[0]["score"] or 0}
+
+
+def our_perplexity(model: Path, text: Path) -> Callable[[], dict[str, float]]:
+    """Give the function that measures a language model, once it is written."""
+    return lambda: {"test perplexity": w2v.rnnlm.load(model).test(text)["perplexity"]}
 
 
 def german_quality(path: Path) -> dict[str, float]:

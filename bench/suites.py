@@ -14,7 +14,8 @@ import w2v
 from bench import inputs
 from bench.harness import OUT, Case, Contender
 from bench.jobs import jobs
-from bench.programs import MODELS, VECTORS, W2V, Job, built, call, known_words, paths, quality
+from bench.programs import MODELS, VECTORS, W2V, Job, built, call, known_words, our_perplexity, paths, quality
+from bench.release import release
 from bench.subwords import subwords
 
 
@@ -172,11 +173,6 @@ def toolkit() -> Iterator[Case]:
     yield Case("classes", [Contender("w2v", [W2V, "train", *classes]), *built("word2vec", *classes)])
 
 
-def _our_perplexity(model: Path, text: Path) -> Callable[[], dict[str, float]]:
-    command = [W2V, "rnnlm", "test", model, text, "--json", "--quiet"]
-    return lambda: {"test perplexity": json.loads(subprocess.check_output(command))["perplexity"]}
-
-
 def _peer_perplexity(model: Path, text: Path) -> Callable[[], dict[str, float]]:
     def measure() -> dict[str, float]:
         log = subprocess.run(
@@ -195,8 +191,8 @@ def rnn() -> Iterator[Case]:
         shared = ["-train", text, "-valid", valid, "-hidden", hidden, "-threads", 1]
         command = [W2V, "rnnlm", "train", *shared, "-o", ours]
         contenders = [
-            Contender("w2v --iter 1", [*command, "--iter", 1], _our_perplexity(ours, test)),
-            Contender("w2v", command, _our_perplexity(ours, test)),
+            Contender("w2v --iter 1", [*command, "--iter", 1], our_perplexity(ours, test)),
+            Contender("w2v", command, our_perplexity(ours, test)),
         ]
         forget = lambda model=theirs: [file.unlink() for file in OUT.glob(f"{model.name}*")]  # noqa: E731  # or it resumes
         peer = built(
@@ -258,6 +254,6 @@ def mpi() -> Iterator[Case]:
         yield Case(f"{model}, MPI", [alone, *ranks])
 
 
-_TRAINING = (train, wide, threads, lists, subwords, models, rnn, mpi)
+_TRAINING = (train, wide, threads, lists, subwords, models, rnn, mpi, release)
 _OTHERS = (reading, sources, files, queries, evaluation, toolkit, jobs)
 SUITES = {suite.__name__: suite for suite in _TRAINING + _OTHERS}
