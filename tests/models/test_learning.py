@@ -205,6 +205,14 @@ def test_lsa_of_low_rank_has_zeros_past_it_and_repeats():
     assert first.tobytes() == again.tobytes() and np.abs(first).any(axis=0).tolist() == [True] * 8 + [False] * 12
 
 
+@pytest.mark.parametrize("rank", [1, 3, 600])
+def test_the_sparse_svd_of_a_matrix_with_few_distinct_singular_values(rank):
+    matrix = sparse.csc_array(np.float32(np.arange(600)[:, None] % rank == np.arange(600) % rank))
+    found = svd.factorize(matrix, TrainSettings(model="lsa", size=100, singular_power=1), "")
+    expected = np.diag(np.arange(100) < rank)
+    np.testing.assert_allclose(found.T @ found / (600 / rank) ** 2, expected, atol=1e-3)
+
+
 def test_lsa_stays_exact_over_millions_of_documents():
     words = (600 ** np.random.default_rng(0).random(4_000_000) ** 3).astype(np.int32)
     matrix = sparse.csc_array((np.full(len(words), 0.3, np.float32), words, np.arange(len(words) + 1)))

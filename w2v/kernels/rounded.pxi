@@ -47,15 +47,16 @@ cdef class RoundedVectors:
             self.memory = aligned_zeros(1, places * (self.n_pairs + 2))
         self.units, self.scales = &self.memory[0, 0], &self.memory[0, places]
         self.pairs = <uint32_t*>(self.scales + places)
-        cdef Py_ssize_t i, along = vectors.strides[1] // sizeof(float), across = vectors.strides[0] // sizeof(float)
+        cdef Py_ssize_t i, to_next_vector = vectors.strides[0] // sizeof(float)
+        cdef Py_ssize_t to_next_number = vectors.strides[1] // sizeof(float)
         with nogil:
             for i in range(places):
                 self.units[i] = 0
-            if across != 1:
-                for i in range(self.count):
-                    self.round_row(i, &vectors[0, 0] + i * across, vectors.shape[1])
+            if to_next_vector == 1:
+                self.round_columns(&vectors[0, 0], to_next_number, vectors.shape[1])
             else:
-                self.round_columns(&vectors[0, 0], along, vectors.shape[1])
+                for i in range(self.count):
+                    self.round_row(i, &vectors[0, 0] + i * to_next_vector, vectors.shape[1])
 
     cdef inline uint32_t* first_pair(self, size_t vector) noexcept nogil:
         return self.pairs + vector // PANEL * PANEL * self.n_pairs + vector % PANEL
@@ -88,7 +89,7 @@ cdef class RoundedVectors:
 
     cdef void round_columns(self, const float* matrix, Py_ssize_t stride, Py_ssize_t length) noexcept nogil:
         cdef Py_ssize_t row, i, columns = vectors_in(self.count)
-        cdef vec* squares = <vec*>self.units
+        cdef vec* squares = <vec*>self.units  # which then take their roots
         cdef vec* scales = <vec*>self.scales
         cdef vec* values
         cdef bits pair

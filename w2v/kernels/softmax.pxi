@@ -138,7 +138,7 @@ cdef class ClassLayer:
             chances[word] = chances[word] * scale if chances[word] * scale < 1 else 1
         cdef int32_t* chosen = &self.chosen[0]
         cdef int64_t reached = <int64_t>(draw * CERTAIN)
-        for word in range(size):
+        for word in range(size):  # a word stays in `chosen` if it takes the sum of chances past a whole number
             reached += <int64_t>(chances[word] * CERTAIN)
             chosen[n_chosen] = word
             n_chosen = reached >> CERTAIN_BITS
@@ -151,7 +151,7 @@ cdef class ClassLayer:
         cdef (vec*)[2] state_rows, error_rows
         cdef (vec*)[WIDTH] outputs
         cdef float[2 * WIDTH] gradients
-        cdef float[WIDTH] rates, boosts
+        cdef float[WIDTH] rates, boosts  # a boost is 1 / the chance that the row had
         cdef Py_ssize_t[WIDTH] words
         cdef Py_ssize_t tile, token, i, j, word, stride = self.weights.shape[1]
         cdef float squares

@@ -39,7 +39,7 @@ def adam(float[:, ::1] weights, float[:, ::1] gradient, float[:, :, ::1] moments
     cdef float* mean = &moments[0, 0, 0]
     cdef float* square = &moments[1, 0, 0]
     cdef float value
-    cdef float mean_rate = 0.1, square_rate = 0.01  # the paper's 1 - beta1 and 1 - beta2
+    cdef float mean_rate = 0.1, square_rate = 0.01  # 1 - beta1 and 1 - beta2
     cdef float least_square = 1e-12  # so that nothing is divided by 0
     with nogil:
         for i in range(weights.shape[0] * weights.shape[1]):

@@ -2,7 +2,7 @@
 # text, and trained like any row. After its last window there, its change is added to each of its subwords.
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
 import numpy as np

@@ -10,9 +10,12 @@ import numpy as np
 from w2v.arrays import Doubles, Floats, slabs
 from w2v.kernels import core
 
-BLOCK = core.GRAM_VECTORS
-TOLERANCE = 0.02  # of each eigenvalue: the last singular values are right to 1%, and the others far better
+BLOCK = core.GRAM_BLOCK_WIDTH
+# An eigenvalue's error, as a share of it. So the last singular values are right to 1%, and the others far better.
+# Of one that is repeated exactly, more than BLOCK times, some copies may be missed.
+TOLERANCE = 0.02
 NOISE = 1e-7  # of the matrix's size, as much as rounding adds; it keeps a block's vectors independent
+SMALL_OVERLAP = 0.1  # of a block with the basis; taking away a larger one leaves errors that need another pass
 
 
 def basis_size(count: int) -> int:
@@ -28,34 +31,39 @@ def _orthonormal(block: Floats) -> tuple[Floats, Doubles]:
     return block @ (axes / lengths).astype(np.float32), (axes * lengths).T
 
 
-def leading_eigenpairs(
-    product: Callable[[Floats], Floats], length: int, count: int, floor: float, seed: int
-) -> tuple[Doubles, Floats]:
-    """Give `count` eigenvalues, largest first, and their vectors as columns. `floor` is an error that is no matter.
+def _orthogonal_to(basis: Floats, block: Floats) -> Floats:
+    """Take from an orthonormal block what rounding has left of the basis in it."""
+    while True:
+        overlap = basis.T @ block
+        block = _orthonormal(block - basis @ overlap)[0]
+        if not np.linalg.norm(overlap) > SMALL_OVERLAP:
+            return block
 
-    `product` multiplies the matrix by a block.
-    """
+
+def leading_eigenpairs(
+    product: Callable[[Floats], Floats], length: int, count: int, seed: int
+) -> tuple[Doubles, Floats]:
+    """Give `count` eigenvalues, largest first, and their vectors as columns. `product` multiplies a block."""
     random, size = np.random.default_rng(seed), basis_size(count)
-    basis, projected = np.empty((length, size), np.float32), np.zeros((size, size))
+    basis, projected = np.empty((length, size), np.float32), np.zeros((size, size))  # the matrix, in that basis
     block, kept = _orthonormal(random.standard_normal((length, BLOCK), np.float32))[0], 0
     while True:
         for start in range(kept, size, BLOCK):
-            own, so_far = slice(start, start + BLOCK), slice(start + BLOCK)
-            linked = slice(0 if start == kept else start - BLOCK, start + BLOCK)  # the rest are orthogonal to it
-            basis[:, own], block = block, product(block)
-            projected[linked, own] = parts = basis[:, linked].T @ block
-            block -= basis[:, linked] @ parts
+            stop = start + BLOCK
+            recent = slice(0 if start == kept else start - BLOCK, stop)  # the product is orthogonal to the rest
+            basis[:, start:stop], block = block, product(block)
+            projected[recent, start:stop] = overlap = basis[:, recent].T @ block
+            block -= basis[:, recent] @ overlap
             block += (random.random(block.shape, np.float32) - 0.5) * float(NOISE * projected.max() / length**0.5)
             block, remainder = _orthonormal(block)
-            block -= basis[:, so_far] @ (basis[:, so_far].T @ block)  # but for rounding
-            block = _orthonormal(block)[0]
+            block = _orthogonal_to(basis[:, :stop], block)
 
-        values, mixes = (np.flip(part, -1) for part in np.linalg.eigh(projected, "U"))
-        errors = np.linalg.norm(remainder @ mixes[-BLOCK:, :count], axis=0)
-        if (errors <= TOLERANCE * (values[:count] + floor)).all():
-            return values[:count], basis @ mixes[:, :count].astype(np.float32)
+        values, vectors = (np.flip(part, -1) for part in np.linalg.eigh(projected, "U"))
+        errors = np.linalg.norm(remainder @ vectors[-BLOCK:, :count], axis=0)
+        if not (errors > TOLERANCE * values[:count] + 10 * NOISE * values[0]).any():
+            return values[:count], basis @ vectors[:, :count].astype(np.float32)
         kept = (2 * count + size) // (3 * BLOCK) * BLOCK
-        best = mixes[:, :kept].astype(np.float32)
+        best = vectors[:, :kept].astype(np.float32)
         for part in slabs(length, size, 1 << 22):
             basis[part, :kept] = basis[part] @ best
         projected[:] = 0

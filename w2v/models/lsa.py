@@ -17,17 +17,17 @@ BYTES_PER_ENTRY = 16  # a word and a weight, twice while the parts are joined
 
 
 def _documents(corpus: Corpus, longest: int) -> Iterator[tuple[Ids, Ids]]:
-    """Yield the words of whole documents, and where each starts. A document is a line, or `longest` words of one."""
+    """Yield the words of whole documents, and the bounds of those. A document is a line, or `longest` words of one."""
     rest = np.empty(0, np.int32)
     for block in corpus.ids.blocks(BLOCK):
         ids = np.concatenate([rest, block])
         line_ends = np.flatnonzero(ids == 0)
-        words, line_bounds = ids[ids != 0], np.append(0, line_ends - np.arange(len(line_ends)))
-        whole = len(words) - (len(words) - line_bounds[-1]) % longest  # the others may go on in the next block
-        pieces = -(-np.diff(line_bounds, append=whole) // longest)
-        in_line = np.arange(pieces.sum()) - (np.cumsum(pieces) - pieces).repeat(pieces)
-        rest = words[whole:]
-        yield words[:whole], np.append(line_bounds.repeat(pieces) + in_line * longest, whole).astype(np.int32)
+        words, line_starts = ids[ids != 0], np.append(0, line_ends - np.arange(len(line_ends)))
+        end = len(words) - (len(words) - line_starts[-1]) % longest  # the last document may go on in the next block
+        per_line = -(-np.diff(line_starts, append=end) // longest)  # documents
+        number_in_line = np.arange(per_line.sum()) - (np.cumsum(per_line) - per_line).repeat(per_line)
+        starts, rest = line_starts.repeat(per_line) + number_in_line * longest, words[end:]
+        yield words[:end], np.append(starts, end).astype(np.int32)
 
 
 def lsa_matrix(corpus: Corpus, settings: TrainSettings) -> Any:

@@ -40,9 +40,8 @@ def _leading_eigenpairs(matrix: Any, settings: TrainSettings) -> tuple[Doubles, 
             total += part
         return total
 
-    floor = ROUNDING * float(np.einsum("i,i", matrix.data, matrix.data, dtype=np.float64))
     with blas_threads(threads):
-        return interruptibly(lambda: lanczos.leading_eigenpairs(product, n_words, settings.size, floor, settings.seed))
+        return interruptibly(lambda: lanczos.leading_eigenpairs(product, n_words, settings.size, settings.seed))
 
 
 def factorize(matrix: Any, settings: TrainSettings, name: str) -> Floats:
