@@ -113,7 +113,23 @@ def test_a_terminal_gets_a_prompt_and_an_aligned_harmless_table():
 def test_a_terminal_gets_a_progress_bar_and_a_table_of_scores(planted):
     assert "Epoch 2" in on_terminal("train", planted, "-o", "out", "--iter", 2)
     screen = on_terminal("evaluate", "v", write("set.txt", "man king woman queen\n"), "--compare", "v")
-    assert "set.txt  all      accuracy   1.000  [0.207, 1.000]   1.000" in screen and "Case: folded" in screen
+    assert "all      accuracy   1.000  [0.207, 1.000]   1.000" in screen and "Case: folded" in screen
+    screen = on_terminal("evaluate", "v", "set.txt", write("more.txt", ": royal\nman king woman queen\n"))
+    assert "more.txt  accuracy   1.000" in screen and "royal" not in screen
+
+
+@pytest.mark.parametrize("line", ["red mug", ' "red mug" ', "red\\x20mug", "red mug\t"])
+def test_an_item_with_spaces_is_one_query(run, line):
+    w2v.Vectors(["red mug", "blue cup", "red", "mug"], [[1, 0], [1, 0.1], [0, 1], [0, 2]]).save("items.w2v")
+    assert run("similarity", "items.w2v", "-n", 1, stdin=line).rows == [["red mug", "blue cup", "0.995037"]]
+    assert run("similarity", "items.w2v", stdin="red\tmug").rows[0][-1] == "1.000000"
+
+
+def test_a_notebook_shows_a_picture_and_a_table():
+    places = w2v.plot("v", ["man:woman", "king"])
+    assert set(places) == {"man", "woman", "king"} and places._repr_mimebundle_()["image/png"].startswith(b"\x89PNG")
+    assert "<td>accuracy</td><td>1.000</td>" in w2v.evaluate("v", write("a<b", "man king woman queen\n"))._repr_html_()
+    assert "a&lt;b" in w2v.evaluate("v", "a<b")._repr_html_()
 
 
 def test_a_picture_keeps_words_as_text(run, fails):

@@ -26,7 +26,7 @@ COMMANDS = [name for names in JOBS.values() for name in names]
 
 
 def _command(name: str) -> click.Command:
-    return getattr(import_module(f"w2v.cli.{name}"), name)  # type: ignore[no-any-return]
+    return getattr(import_module(f"w2v.cli.{name}"), name)
 
 
 class Stopped(KeyboardInterrupt):

@@ -1,5 +1,6 @@
 """`w2v embed`."""
 
+import sys
 from typing import Any
 
 import click
@@ -35,12 +36,16 @@ def embed(model: str, corpus: tuple[str, ...], as_json: bool, **options: Any) ->
     \b
       w2v embed model.w2v reviews.jsonl --field text -o reviews.npy
     """
-    from w2v.cli.reporting import Reporter
+    from w2v.cli.reporting import TOTALS, Reporter
 
     options, paths = given(options), list(corpus) or ["-"]
     if as_json and options.get("output"):
         raise click.UsageError("give --json or --output, not both")
+    if not options.get("output") and "quiet" not in options and sys.stdout.isatty():
+        options.setdefault("debug", TOTALS)  # a bar would run into the rows
     with Reporter(options) as progress:
+        if paths == ["-"] and sys.stdin.isatty():
+            progress.note("Type a line of text; Ctrl-D ends.")
         if as_json:
             _print_json(model, paths, EmbedSettings(progress=progress, **options))
         else:

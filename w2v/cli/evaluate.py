@@ -78,7 +78,7 @@ def evaluate(
       cat animal                    categorization
       eat apple A1 6.5              preference; A0 is the subject, A1 the object
       "A cat sat.","Cats sit.",4.2  with --task sentence
-      milk bread jam                with --task next: a history, and then its next item
+      milk bread jam                with --task next: a history, and its next item
     """
     from w2v.cli import scores
 

@@ -79,6 +79,8 @@ class Group(click.Group):
     command_class = Command
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] == "help" and not ctx.resilient_parsing:
+            raise click.UsageError(f"try `{' '.join([ctx.command_path, *args[1:]])} --help`")
         if not ctx.resilient_parsing and not args[0].startswith("-") and self.get_command(ctx, args[0]) is None:
             raise click.UsageError(f"no such command {args[0]}{_nearest(args[0], self.list_commands(ctx))}")
         return super().resolve_command(ctx, args)

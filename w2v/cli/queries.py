@@ -1,6 +1,5 @@
 """What `similarity`, `analogy` and `predict` share: queries from the arguments, a prompt or a pipe."""
 
-import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -36,13 +35,21 @@ def _piped_lines() -> Iterator[list[str]]:
 
 
 def _words(line: str, vectors: "Vectors") -> list[str]:
-    """Split a query, and read back the escapes of our own output. A known word with a bare backslash stays."""
-    words = re.findall(r"[^ \t]+", line)
-    if "\\" not in line:
-        return words
+    """Split a query, and read back the escapes of our own output. A known word with a bare backslash stays.
+
+    A known item that holds spaces is one word if it is alone or between tabs, with or without quotes.
+    """
     from w2v.files.escapes import from_cell
 
-    return [word if word in vectors and from_cell(word) not in vectors else from_cell(word) for word in words]
+    def unescaped(word: str) -> str:
+        is_literal = "\\" not in word or (word in vectors and from_cell(word) not in vectors)
+        return word if is_literal else from_cell(word)
+
+    def split(cell: str) -> list[str]:
+        whole = (unescaped(item) for item in (cell, cell.strip(" "), cell.strip(" \"'")) if " " in item)
+        return next(([item] for item in whole if item in vectors), [*map(unescaped, filter(None, cell.split(" ")))])
+
+    return [word for cell in line.split("\t") for word in split(cell)]
 
 
 @dataclass
@@ -72,7 +79,7 @@ class Session:
             self.print([words], self.answer(vectors, [self._query_of(vectors, words)]), named=False)
         elif is_prompt:
             if not self.quiet:
-                say(f"{len(vectors):,} words. Type a query; Tab completes a word, and {END} or Ctrl-D ends.")
+                say(f"{len(vectors):,} words. Type a query's words; Tab completes one, and {END} or Ctrl-D ends.")
             self._serve(vectors, typed_lines(vectors.words), named=not sys.stdout.isatty())
         elif not self._serve(vectors, _piped_lines(), named=True):
             click.get_current_context().exit(1)

@@ -12,7 +12,6 @@ from w2v.settings import GenerateSettings, InferenceSettings, RnnSettings
 if TYPE_CHECKING:
     from w2v.models.rnn.inference import ScoredLine
 
-model_argument = click.argument("model", type=shared.PATH)
 file_argument = click.argument("file", type=shared.PATH, default="-")
 
 
@@ -44,7 +43,7 @@ def train(corpus: tuple[str, ...], train: tuple[str, ...], **options: Any) -> No
 
 
 @rnnlm.command()
-@model_argument
+@shared.model_argument
 @file_argument
 @shared.declared(
     InferenceSettings, "carry_state", "field", "input_format", "paragraphs", "encoding", "threads", "temp_dir"
@@ -85,7 +84,7 @@ def _row(line: "ScoredLine", nbest: bool, per_word: bool) -> list[str]:
 
 
 @rnnlm.command()
-@model_argument
+@shared.model_argument
 @file_argument
 @click.option("--per-word", is_flag=True, help="After the score, print each token and its own.")
 @shared.declared(InferenceSettings, "nbest", "unknown_penalty", "field", "input_format", "encoding", "threads")
@@ -110,7 +109,7 @@ def score(model: str, file: str, as_json: bool, per_word: bool, **options: Any) 
 
 
 @rnnlm.command()
-@model_argument
+@shared.model_argument
 @shared.all_declared(GenerateSettings)
 def generate(model: str, **options: Any) -> None:
     """Sample sentences from a model."""

@@ -1,11 +1,17 @@
 """Printing the report of `w2v evaluate`."""
 
+from typing import Literal
+
 from w2v.cli.printing import on_terminal, say, write_json, write_lines, write_table
 from w2v.evaluation.report import Record, Report
 from w2v.evaluation.tasks.task import ALL
 from w2v.files.escapes import printable
 
 SIGNIFICANCE = 0.05
+COLUMNS = (
+    *("vectors", "set", "task", "section", "metric", "score", "covered", "total", "low", "high"),
+    *("limit", "case", "unknown", "protocol", "p_value", "composed"),
+)
 
 
 def _number(value: object, digits: int) -> str:
@@ -26,28 +32,28 @@ def _coverage(record: Record) -> str:
 
 
 def _table(records: list[Record], n_vectors: int) -> None:
-    """Put the vectors side by side, and name each set once. SemEval's 79 relations are left to TSV and JSON."""
-    rows, previous = [], ""
+    """Put the vectors side by side. Several sets get only their totals, so that the table fits a screen.
+
+    SemEval's 79 relations are left to TSV and JSON.
+    """
+    rows, has_one_set = [], len({record["set"] for record in records}) == 1
+    label: Literal["section", "set"] = "section" if has_one_set else "set"
     for start in range(0, len(records), n_vectors):
         group, first = records[start : start + n_vectors], records[start]
-        if first["task"] != "relation" or first["section"] in (ALL, "training"):
+        is_brief = first["task"] != "relation" or first["section"] == "training"
+        if first["section"] == ALL or (has_one_set and is_brief):
             covered = "; ".join(dict.fromkeys(map(_coverage, group)))
-            name = "" if first["set"] == previous else first["set"]
-            previous = first["set"]
-            rows.append(
-                [name, first["section"], first["metric"], *map(_cell, group), f"{covered} / {first['total']:,}"]
-            )
+            rows.append([first[label], first["metric"], *map(_cell, group), f"{covered} / {first['total']:,}"])
     headings = (
         [" " + printable(r["vectors"]) for r in records[:n_vectors]] if n_vectors > 1 else [" score  95% interval"]
     )
-    write_table(["set", "section", "metric", *headings, ">covered"], rows)
+    write_table([label, "metric", *headings, ">covered"], rows)
 
 
 def _tab_separated(records: list[Record]) -> None:
     def cells(record: Record) -> list[str]:
         values = {**record, "limit": record["limit"] or "all", "p_value": record.get("p_value", "")}
-        values["composed"] = values.pop("composed")  # the last column
-        return [_number(value, 6) for value in values.values()]
+        return [_number(values[column], 6) for column in COLUMNS]
 
     write_table([], map(cells, records))
 

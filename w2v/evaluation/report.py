@@ -1,5 +1,6 @@
 """The result of an evaluation, as plain records."""
 
+import html
 from typing import NotRequired, TypedDict
 
 from w2v.errors import UsageError
@@ -45,6 +46,15 @@ class Report(list[Record]):
             for record in self
             if record["section"] == ALL and record["metric"] not in ("pearson", "maxdiff", "ndcg")
         ]
+
+    def _repr_html_(self) -> str:
+        """Show the totals in a notebook."""
+        rows = ["<th>vectors</th><th>set</th><th>metric</th><th>score</th><th>covered</th>"]
+        for own in self.totals():
+            score = "not covered" if own["score"] is None else f"{own['score']:.3f}"
+            cells = (own["vectors"], own["set"], own["metric"], score, f"{own['covered']:,} / {own['total']:,}")
+            rows.append("".join(f"<td>{html.escape(cell)}</td>" for cell in cells))
+        return "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
 
     def shortfalls(self, min_score: float, set_name: str = "") -> list[str]:
         """Say why the first vectors fall short of a score, on one set or on each that they do."""

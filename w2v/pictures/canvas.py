@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from io import BytesIO
 from typing import TYPE_CHECKING, Any
 from unicodedata import category
 from unicodedata import name as unicode_name
@@ -26,9 +27,9 @@ _STYLE: Any = {
 }
 
 
-def check_picture(path: StrPath, inputs: Sequence[StrPath]) -> None:
+def check_picture(path: StrPath | None, inputs: Sequence[StrPath]) -> None:
     """Fail before the work if a picture cannot be drawn or written."""
-    if suffixes(path)[0] not in (".png", ".svg"):
+    if path is not None and suffixes(path)[0] not in (".png", ".svg"):
         raise UsageError(f"{shown(path, '-')}: a picture's name must end in .png or .svg")
     try:
         import matplotlib  # noqa: F401
@@ -64,13 +65,16 @@ def _font_with(character: str) -> str:
 
 
 @contextmanager
-def picture(path: StrPath, width: float, height: float, labels: Sequence[str] = ()) -> Iterator["Axes"]:
-    """Give axes to draw on, with fonts for the `labels`, and then write the picture. An SVG keeps its text as text."""
+def picture(path: StrPath | BytesIO, width: float, height: float, labels: Sequence[str] = ()) -> Iterator["Axes"]:
+    """Give axes to draw on, with fonts for the `labels`, and then write the picture.
+
+    An SVG keeps its text as text. A buffer gets a PNG.
+    """
     from matplotlib import rc_context
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
-    form = suffixes(path)[0][1:]
+    form = "png" if isinstance(path, BytesIO) else suffixes(path)[0][1:]
     families, missing = _fonts_for("".join(labels))
     if missing and form == "png":
         fonts = " and ".join(dict.fromkeys(map(_font_with, missing)))
@@ -80,5 +84,5 @@ def picture(path: StrPath, width: float, height: float, labels: Sequence[str] = 
         figure = Figure((width, height), dpi=130)
         FigureCanvasAgg(figure)
         yield figure.subplots()
-        with write_output(path) as output:
+        with nullcontext(path) if isinstance(path, BytesIO) else write_output(path) as output:
             figure.savefig(output, format=form, bbox_inches="tight", metadata={"Date": None})

@@ -4,8 +4,9 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from io import BytesIO
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -98,7 +99,7 @@ def _label_points(
             axes.plot(*line.T, color="0.7", linewidth=0.6, zorder=0)
 
 
-def _draw(scene: _Scene, path: StrPath) -> Doubles:
+def _draw(scene: _Scene, path: StrPath | BytesIO) -> Doubles:
     """Draw on the first two principal components, and give the points."""
     labels = list(scene.vectors)
     units = unit(np.array(list(scene.vectors.values()))).astype(np.float64)
@@ -125,9 +126,18 @@ def _draw(scene: _Scene, path: StrPath) -> Doubles:
     return points
 
 
+class Places(dict[str, tuple[float, float]]):
+    """Each label's place. `png` has the picture if it was not written to a file, and a notebook shows that."""
+
+    png = b""
+
+    def _repr_mimebundle_(self, **_options: Any) -> dict[str, Any]:
+        return {"image/png": self.png, "text/plain": f"<a picture of {len(self)} words>"} if self.png else {}
+
+
 def plot_words(
-    vectors: Vectors, items: Sequence[str], path: StrPath, n_neighbors: int | None, later: Vectors | None
-) -> dict[str, tuple[float, float]]:
+    vectors: Vectors, items: Sequence[str], path: StrPath | None, n_neighbors: int | None, later: Vectors | None
+) -> Places:
     """Draw words, with an arrow for each item `a:b`, or for each word's move to a `later` model. Give their places."""
     if n_neighbors is None:
         is_one_word = len(items) == 1 and (items[0] in vectors or ":" not in items[0])
@@ -135,4 +145,7 @@ def plot_words(
     scene = _one_model(vectors, items, n_neighbors) if later is None else _moves(vectors, later, items, n_neighbors)
     if not 2 <= len(scene.vectors) <= MAX_WORDS:
         raise UsageError(f"a picture takes from 2 to {MAX_WORDS} different words, not {len(scene.vectors)}")
-    return {label: (x, y) for label, (x, y) in zip(scene.vectors, _draw(scene, path).tolist(), strict=True)}
+    buffer = BytesIO()
+    places = Places(zip(scene.vectors, map(tuple, _draw(scene, path or buffer).tolist()), strict=True))
+    places.png = buffer.getvalue()
+    return places
