@@ -7,6 +7,7 @@ from dataclasses import fields
 from functools import wraps
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
+from w2v.errors import UsageError
 from w2v.files.paths import Paths, StrPath, as_list, is_path
 from w2v.options import check_keywords
 from w2v.progress import SILENT, Progress, ProgressBar
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from w2v.corpus.sources.listing import CorpusLike
     from w2v.corpus.vocabulary import Vocabulary
     from w2v.evaluation.report import Report
+    from w2v.pictures.words import Places
     from w2v.training.run import Run
     from w2v.vectors.change import Changes
     from w2v.vectors.model import Model
@@ -40,7 +42,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 
-def _shown(progress: Progress | bool) -> AbstractContextManager[Progress]:
+def progress_shown(progress: Progress | bool) -> AbstractContextManager[Progress]:
     """Turn `progress=True` into a bar."""
     return closing(ProgressBar()) if progress is True else nullcontext(progress or SILENT)
 
@@ -59,7 +61,7 @@ def with_options_of(
             check_keywords(options, names)
             if options.get("progress") is not True:
                 return function(*arguments, **options)
-            with _shown(True) as bar:
+            with progress_shown(True) as bar:
                 return function(*arguments, **options | {"progress": bar})
 
         parameters = [first, *inspect.signature(settings).parameters.values()]
@@ -89,7 +91,11 @@ def _run(corpus: "CorpusLike", options: dict[str, Any]) -> Iterator["Run"]:
 
 @with_options_of(TrainSettings)
 def train(corpus: "CorpusLike", /, **options: Any) -> "Model":
-    """Train a model on paths, on any iterable of token lists, or on `Text(strings)`. `output` also saves it."""
+    """Train a model on paths, on any iterable of token lists, or on `Text(strings)`. `output` also saves it.
+
+    The keywords are the options of `w2v train --help`. The main ones are `preset`, `model`, `size`, `epochs` and
+    `min_count`, and for raw prose `lowercase` and `tokenize`. `progress=True` shows a bar.
+    """
     with _run(corpus, options) as run:
         return run.train()
 
@@ -122,6 +128,8 @@ def similarity(
     vectors: "Vectors | StrPath", words: "Terms", n: int = QuerySettings.n, *, limit: int | None = None
 ) -> list["Neighbor"]:
     """Give the words nearest to a word or a vector, or to the sum of several."""
+    if isinstance(n, str):
+        raise UsageError(f"`n` counts the answers; for the cosine with {n!r}, call the vectors' own `similarity`")
     from w2v.vectors.loading import as_vectors
 
     return as_vectors(vectors, limit, lazily=True).nearest(words, n)
@@ -153,7 +161,7 @@ def neighbors(
     """Yield every word with its nearest words, as `w2v similarity --all` lists them."""
     from w2v.vectors.loading import as_vectors
 
-    with _shown(progress) as listener:
+    with progress_shown(progress) as listener:
         yield from as_vectors(vectors, limit).nearest_all(n, listener)
 
 
@@ -172,7 +180,7 @@ def embed(
     from w2v.corpus.sources.listing import Listing
     from w2v.vectors import embedding
 
-    with _shown(options.pop("progress", False)) as progress:
+    with progress_shown(options.pop("progress", False)) as progress:
         return embedding.embed(model, Listing.of(corpus), EmbedSettings(output, progress=progress, **options))
 
 
@@ -233,13 +241,16 @@ def questions(tagged: Paths, output: StrPath | None = None, **options: Any) -> d
 def plot(
     vectors: "Vectors | StrPath",
     words: str | Sequence[str],
-    output: StrPath,
+    output: StrPath | None = None,
     *,
     neighbors: int | None = None,
     compare: "Vectors | StrPath | None" = None,
     limit: int | None = None,
-) -> dict[str, tuple[float, float]]:
-    """Draw words in two dimensions, and each `a:b` as an arrow, as .png or .svg. Give each label's place."""
+) -> "Places":
+    """Draw words in two dimensions, and each `a:b` as an arrow, as .png or .svg. Give each label's place.
+
+    Without `output`, a notebook shows the result as the picture.
+    """
     PlotSettings(neighbors=neighbors, limit=limit)
     from w2v import pictures
     from w2v.vectors.loading import as_vectors

@@ -16,7 +16,7 @@ _ITEMS = {
 ITEM_EVENTS, ITEM_EPOCHS = 10**7, (5, 40)  # it trains on about so many events, in at least and at most so many epochs
 
 # `fast` and `best` were chosen on BATS, MEN's development part and SemEval's training relations.
-PRESETS: dict[tuple[str | None, str], dict[str, Any]] = {
+PRESETS: dict[tuple[str, str], dict[str, Any]] = {
     ("fast", "cbow"): {"size": 96, "epochs": 3, "vectors": "sum"},
     ("fast", "skipgram"): {"size": 96, "epochs": 3, "alpha": 0.05},
     ("best", "cbow"): {

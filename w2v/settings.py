@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, Literal, Protocol, Self
+from typing import Any, Literal, Protocol, Self, get_args
 
 from w2v.errors import UsageError
 from w2v.files.paths import Paths, StrPath
@@ -91,11 +91,15 @@ class EvaluateSettings(ReadSettings, LoadSettings):
     compare: Sequence[StrPath | InMemory] = option(
         (), "Score these vectors too, on the items that all cover.", metavar="OTHER"
     )
-    task: TaskName | None = option(None, "What your sets are for.", default_text="by layout")
+    task: TaskName | None = option(
+        None, f"What your sets are for: {', '.join(get_args(TaskName))}.", default_text="by layout", metavar="TASK"
+    )
     columns: str | None = option(None, "The columns to read, by name or number.", metavar="A,B,SCORE")
     column: str | None = option(None, "The column of scores, where there are several.", metavar="NAME|N")
     prototypes: StrPath | None = option(None, "For preference: rows of verb, role, noun, count; or CoNLL-U.")
-    prototypes_from: Paths = option((), "For preference: find the prototypes in plain English text.", metavar="CORPUS")
+    prototypes_from: Paths = option(
+        (), "For preference: find the prototypes in plain English text. May be repeated.", metavar="CORPUS"
+    )
     errors: bool = option(False, "List what was missed, after the scores.")
     plot: StrPath | None = option(None, "Draw the scores, as .png or .svg.")
 
@@ -238,11 +242,8 @@ class RunSettings(TextSettings):
         return {name: value.item() if hasattr(value, "item") else value for name, value in values.items()}  # NumPy's
 
 
-AS_IN_FIRST_RELEASE = {
-    "spelling": 0.0,
-    "balance": 1.0,
-    "ns_exponent": NOISE_POWER,
-}  # for stored settings that lack these, whatever their preset now does
+# For stored settings that lack these, whatever their preset now does.
+AS_IN_FIRST_RELEASE = {"spelling": 0.0, "balance": 1.0, "ns_exponent": NOISE_POWER}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -250,7 +251,7 @@ class TrainSettings(RunSettings):
     """The options of `w2v train`."""
 
     output: StrPath | None = option(
-        None, "Where to write the vectors; NAME.w2v keeps the whole model. Without it, only count.", metavar="VECTORS"
+        None, "Where to write the vectors; NAME.w2v keeps the whole model.", metavar="VECTORS"
     )
     model: str = _shaping("cbow", "What to train.", choices=MODELS)
     preset: Literal["fast", "best", "items"] | None = _shaping(
@@ -368,7 +369,7 @@ class TrainSettings(RunSettings):
 
     def preset_values(self) -> dict[str, Any]:
         """Give the preset's options, less those that the chosen objective cannot take."""
-        values = {"center": True} | PRESETS[self.preset, self.model]
+        values = {"center": True} | PRESETS[str(self.preset), self.model]
         if self.subwords or self.group_by is not None or self.is_unordered or self.preset == "items":
             values["spelling"] = 0.0
         if self.softmax or self.mpi or self.is_unordered:
@@ -446,13 +447,22 @@ class RnnSettings(RunSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class InferenceSettings(TextSettings):
-    """The options of `w2v rnnlm test` and `w2v rnnlm score`."""
+    """The options of `w2v rnnlm test`."""
 
     carry_state: bool | None = option(
         None, "Keep or clear the state between lines.", spellings="/--reset-state", default_text="as trained"
     )
     nbest: bool = option(False, "Each line starts with an ID, which is printed before its score.")
     unknown_penalty: float = option(10.0, "An unknown word scores as <unk>, less this.", within=(0.0, 1e30))  # log10
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreSettings(InferenceSettings):
+    """The options of `w2v rnnlm score`, which gives one number for each record."""
+
+    @property
+    def keeps_records_whole(self) -> bool:
+        return True
 
 
 @dataclass(frozen=True)

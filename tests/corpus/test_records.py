@@ -5,6 +5,8 @@ import csv
 import gzip
 import io
 import json
+import os
+import zipfile
 from pathlib import Path
 
 import duckdb
@@ -15,6 +17,8 @@ from hypothesis import strategies as st
 from support import read_corpus, tokens_of, write
 
 import w2v
+from w2v.corpus.sources.files import FileSource
+from w2v.settings import TextSettings
 
 COUNT = ("train", "--min-count", "1", "--save-vocab", "-")
 TEXTS = st.lists(st.text('ab é,;"\\\t\n{', max_size=9), min_size=1, max_size=5)
@@ -192,3 +196,18 @@ def test_a_real_log_agrees_with_pandas(shared):
         for _, own in frame.groupby("CustomerID", sort=False)
     ]
     assert sentences(path, field="StockCode", group_by="CustomerID", order_by="InvoiceDate") == expected
+
+
+@pytest.mark.filterwarnings("ignore::w2v.W2VWarning")
+@pytest.mark.parametrize("corpus", [w2v.Text(["cut \ud83d"]), [["cut", "\ud83d"]]], ids=["text", "tokens"])
+def test_half_an_emoji_in_memory_is_stray_bytes(corpus):
+    assert len(w2v.count(corpus, min_count=1)) == 3
+
+
+def test_a_packed_zip_is_copied_to_the_temporary_folder():
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.writestr("a.txt", "a b\n")
+    os.mkdir("chosen")
+    source = FileSource(write("a.zip.gz", gzip.compress(Path("a.zip").read_bytes())))
+    contents = source.contents(TextSettings(temp_dir="chosen"))
+    assert next(contents).name.endswith("a.txt") and len(os.listdir("chosen")) == 1

@@ -105,11 +105,13 @@ def test_prototypes_from_a_parsed_corpus():
         ("She gave her notes; he gave the letter to his aunt.", "give object letter; give recipient aunt"),
         ("The son of the king died, and we saw the runs.", "see object run"),
         ("He was given a medal. The", ""),
+        ("He was not told the truth, but has not read the report.", "read object report"),
+        ("", ""),
         ("We read\n\nThe report", ""),
     ],
 )
 def test_roles_in_plain_text(sentence, expected):
-    heads = {"read", "write", "give", "die", "see", "judge", "report"}
+    heads = {"read", "write", "give", "die", "see", "tell", "judge", "report"}
     found = count_roles(Listing.of(write("text", sentence)), heads)
     assert found == {tuple(triple.split()): 1 for triple in expected.split("; ") if triple}
 

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import threadpoolctl
 from hypothesis import given
 from hypothesis import strategies as st
 from support import read_corpus, records, stems, write
@@ -192,3 +193,11 @@ def test_all_gives_what_a_batch_of_every_word_does(run, fails, planted_vectors):
     every = run("similarity", planted_vectors, "--all", "-n", 3).rows
     assert [row[:2] for row in every] == [row[:2] for row in batch]
     assert "takes no words" in fails("similarity", planted_vectors, "--all", "cat1", status=2)
+
+
+def test_the_callers_blas_keeps_its_threads_between_answers():
+    vectors = w2v.Vectors(map(str, range(50)), np.random.default_rng(0).normal(size=(50, 4)))
+    with threadpoolctl.threadpool_limits(2, user_api="blas"):
+        answers = vectors.nearest_all()
+        next(answers)
+        assert {pool["num_threads"] for pool in threadpoolctl.threadpool_info() if pool["user_api"] == "blas"} == {2}

@@ -203,3 +203,16 @@ def test_a_lines_own_markers_are_its_bounds(run, options):
     assert run("rnnlm", "score", "plain", stdin=marked).out == run("rnnlm", "score", "plain", stdin=plain).out
     scored = run("rnnlm", "score", "plain", "--json", stdin="cat1 cat2\nno such cat1\n")
     assert [record["unknown"] for record in records(scored)] == [0, 2]
+
+
+def test_a_record_gets_one_score_whatever_line_ends_it_holds(run, model):
+    records = write("texts.jsonl", '{"text": "cat1\\ncat2"}\n{"text": "cat1 cat2"}\n')
+    first, second = run("rnnlm", "score", model, records).rows
+    assert first == second
+
+
+def test_a_misspelt_keyword_is_named(model, planted):
+    loaded = w2v.rnnlm.load(model)
+    for method in (loaded.test, loaded.score_file):
+        with pytest.raises(w2v.UsageError, match="did you mean 'threads'"):
+            method(planted, thread=1)

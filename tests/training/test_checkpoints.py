@@ -140,6 +140,11 @@ def test_an_rnn_checkpoint_of_each_version_resumes(version, n_classes):
     assert resumed["state"][0] < stored.tensors["state"][0]  # the best loss so far
 
 
+def test_an_rnn_checkpoint_of_another_corpus_is_refused(fails, planted):
+    write("ck", (STORED / "format-2.rnn.checkpoint").read_bytes())
+    assert "another corpus" in fails("rnnlm", "train", planted, "-o", "model", "--checkpoint", "ck")
+
+
 def test_a_run_resumes_with_its_own_settings(run, planted):
     interrupted(planted, size=7, sample=0.001)
     assert "Resuming" in run("train", planted, "-o", "v", "--checkpoint", "ck").err

@@ -44,7 +44,7 @@ def encode_batch(batch: Batch, settings: TextSettings, drop_markers: bool) -> En
     if len(unusual := words.non_ascii()):
         may_be_unsegmented = not (settings.tokenize or batch.is_split)
         spelt, counts = words.spell(unusual), words.counts[unusual]
-        oddities = Oddities.of_words(spelt, counts, batch.name, may_be_unsegmented=may_be_unsegmented)
+        oddities = Oddities.of_words(spelt, counts, may_be_unsegmented=may_be_unsegmented)
     if oddities.stray_tokens:
         oddities = replace(oddities, first_stray=batch.name_of_first_stray())
     encoded = Encoded(words, ids, oddities)

@@ -10,7 +10,7 @@ import numpy as np
 from w2v.arrays import Ids
 from w2v.corpus import _ids
 from w2v.errors import W2VError
-from w2v.files.paths import StrPath, local
+from w2v.files.paths import StrPath
 from w2v.files.scratch import scratch_folder
 from w2v.runtime.machine import parallel_map
 
@@ -21,7 +21,7 @@ class IdStream:
     """A sequence of word ids in which 0 ends a line."""
 
     def __init__(self, folder: StrPath | None = None) -> None:
-        self._folder = local(folder) if folder else scratch_folder()
+        self._folder = scratch_folder(folder)
         self._length = 0
         try:
             with tempfile.TemporaryFile(dir=self._folder) as file:

@@ -49,7 +49,7 @@ class Oddities:
         )
 
     @classmethod
-    def of_words(cls, spelt: bytes, counts: Longs, name: str, *, may_be_unsegmented: bool) -> "Oddities":
+    def of_words(cls, spelt: bytes, counts: Longs, *, may_be_unsegmented: bool) -> "Oddities":
         """Look through distinct words, each followed by LF, that have these counts."""
         text = to_text(spelt)
         stray_tokens = stray_bytes = unsegmented_bytes = 0
@@ -58,7 +58,7 @@ class Oddities:
             stray_bytes += int(counts[number]) * len(re.findall(_STRAY, word))
         for number, word in _lines_with(_LONGER_THAN_A_WORD, text) if may_be_unsegmented else ():
             unsegmented_bytes += int(counts[number]) * len(to_bytes(word))
-        return cls(0, 0, stray_tokens, stray_bytes, unsegmented_bytes, name if stray_tokens else "")
+        return cls(0, 0, stray_tokens, stray_bytes, unsegmented_bytes)
 
     def report(self, name: str, settings: TextSettings) -> None:
         """Refuse a corpus whose words would be wrong, and warn of a few stray bytes."""

@@ -72,6 +72,8 @@ class Evaluation:
         yield f"Limit: {limit}." + ("" if all(task.has_own_rules for task in self._tasks) else rules)
         protocols = {task.task: task.protocol(self._rules) for task in self._tasks}
         yield from (f"{task.capitalize()}: {protocol}." for task, protocol in protocols.items() if protocol)
+        if "preference" in protocols and not self._rules.prototypes:
+            yield "Such a score is near chance. --prototypes-from finds prototypes in a large English text."
         yield from dict.fromkeys(f"{task.name}: {task.credit}" for task in self._tasks if task.credit)
 
     def _records(self, task: Task, lexicons: list[Lexicon], misses: list[dict[str, str]]) -> Iterator[Record]:

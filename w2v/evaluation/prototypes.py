@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 
 import numpy as np
 
@@ -13,9 +13,8 @@ from w2v.corpus.sources.listing import Listing
 from w2v.errors import W2VError
 from w2v.evaluation.lexicon import Lexicon
 from w2v.evaluation.roles import Triple, count_roles
-from w2v.files.conllu import Token, is_conllu, read_sentences
+from w2v.files.conllu import Token, is_conllu, read_sentences, sampled_lines
 from w2v.files.paths import Paths, StrPath, shown
-from w2v.files.reading import read_lines
 from w2v.files.tables import TextFile, to_number
 
 FILLERS = 20  # in a prototype, as in Baroni et al. 2014
@@ -65,7 +64,7 @@ def _read_counts(file: TextFile) -> dict[Triple, float]:
         if count is None or count < 0:
             if not counts and number < 3 and not any(cell.lower() in ROLES for cell in row.cells):
                 continue  # a title or a header
-            raise file.malformed(row, "a verb, a role, a noun and a count")
+            raise file.malformed(row, "a verb, a role, a noun and a count (--prototypes-from takes plain text)")
         verb, role, noun = (cell.lower() for cell in row.cells[:3])
         if role not in ROLES and noun in ROLES:  # the order of the rated sets: verb, noun, role
             role, noun = noun, role
@@ -91,12 +90,11 @@ class Prototypes:
     @classmethod
     def read(cls, path: StrPath, encoding: str | None = None) -> "Prototypes":
         """Read rows of verb, role, noun and count, or CoNLL-U."""
-        lines = read_lines(path, encoding)
-        first = list(islice(lines, 200))
+        first, lines = sampled_lines(path, encoding)
         if is_conllu(first):
-            sentences = read_sentences(chain(first, lines), shown(path))
+            sentences = read_sentences(lines, shown(path))
             return cls(Counter(chain.from_iterable(map(_triples, sentences))).items())._checked(shown(path))
-        return cls(_read_counts(TextFile.of(shown(path), chain(first, lines), MAX_ROWS)).items())._checked(shown(path))
+        return cls(_read_counts(TextFile.of(shown(path), lines, MAX_ROWS)).items())._checked(shown(path))
 
     @classmethod
     def from_text(cls, corpus: Paths, heads: Collection[str], encoding: str | None = None) -> "Prototypes":

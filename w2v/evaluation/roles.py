@@ -12,6 +12,7 @@ Most matches are right, which is enough to find a role's commonest fillers.
 from collections import Counter
 from collections.abc import Collection, Iterator
 from enum import IntFlag, auto
+from importlib.util import find_spec
 
 import numpy as np
 
@@ -66,10 +67,8 @@ class _Dictionary:
     """For each word's id: its `kinds`, and its lemma as each part of speech, as a place in `spellings`."""
 
     def __init__(self, words: list[str]) -> None:
-        try:
-            from lemminflect import getAllInflections, getAllLemmas
-        except ImportError:
-            raise missing_extra("--prototypes-from", "questions") from None
+        from lemminflect import getAllInflections, getAllLemmas
+
         function_words = {word: kind for kind, listed in _FUNCTION_WORDS.items() for word in listed.split()}
         self.kinds = np.array([function_words.get(word, 0) for word in words], np.int16)
         self.lemmas = {kind: np.zeros(len(words), np.int64) for kind in _PARTS_OF_SPEECH}
@@ -108,8 +107,16 @@ class _Passage:
             ends += modifies | compounds
         return ends
 
+    def _past_auxiliaries(self, places: Longs, step: int) -> tuple[Longs, Flags]:
+        """Go on in one direction to the first word that is no auxiliary, and tell whether one was a form of "be"."""
+        has_be = np.zeros(len(places), bool)
+        for _ in range(MOST_AUXILIARIES):
+            has_be |= self._can_be(Kind.BE, places)
+            places = places + step * self._can_be(Kind.AUXILIARY, places)
+        return places, has_be
+
     def _is_active_verb(self, places: Longs) -> Flags:
-        is_passive = self._can_be(Kind.PARTICIPLE, places) & self._can_be(Kind.BE, places - 1)
+        is_passive = self._can_be(Kind.PARTICIPLE, places) & self._past_auxiliaries(places - 1, -1)[1]
         return self._can_be(Kind.VERB, places) & ~is_passive & ~self._can_be(Kind.DETERMINER, places - 1)
 
     def _roles(self, starts: Longs, nouns: Longs) -> Iterator[tuple[str, Flags, Longs]]:
@@ -121,10 +128,7 @@ class _Passage:
         follows_object = np.append(False, is_object[:-1] & (nouns[:-1] + 2 == starts[1:]))[: len(starts)]
         yield "recipient", follows_object & self._can_be(Kind.TO, starts - 1), np.roll(starts, 1) - 1
 
-        verbs, after_be = nouns + 1, np.zeros(len(nouns), bool)
-        for _ in range(MOST_AUXILIARIES):
-            after_be |= self._can_be(Kind.BE, verbs)
-            verbs += self._can_be(Kind.AUXILIARY, verbs)
+        verbs, after_be = self._past_auxiliaries(nouns + 1, 1)
         opens_clause = self._can_be(Kind.VERB, verbs) & ~self._can_be(Kind.PREPOSITION, starts - 1)
         is_passive = self._can_be(Kind.PARTICIPLE, verbs) & (after_be | self._can_be(Kind.BY, verbs + 1))
         yield "object", opens_clause & is_passive, verbs
@@ -135,18 +139,22 @@ class _Passage:
         starts = np.flatnonzero(self._kinds == Kind.DETERMINER)
         nouns = self._phrase_ends(starts)
         starts, nouns = starts[self._can_be(Kind.NOUN, nouns)], nouns[self._can_be(Kind.NOUN, nouns)]
-        fillers, adjectives = self._lemmas(Kind.NOUN, nouns), self._lemmas(Kind.ADJECTIVE, nouns - 1)
-        yield "amod", fillers, adjectives
+        noun_lemmas, adjectives = self._lemmas(Kind.NOUN, nouns), self._lemmas(Kind.ADJECTIVE, nouns - 1)
+        yield "amod", noun_lemmas, adjectives
         for role, matched, verbs in self._roles(starts, nouns):
             heads = self._lemmas(Kind.VERB, verbs[matched])
-            yield role, heads, fillers[matched]
+            yield role, heads, noun_lemmas[matched]
             yield f"{role}_amod", heads, adjectives[matched]
 
 
 def count_roles(corpus: Listing, heads: Collection[str], encoding: str | None = None) -> Counter[Triple]:
     """Count the fillers of these heads' roles. Those of all other heads are counted under the head ""."""
+    if not find_spec("lemminflect"):
+        raise missing_extra("--prototypes-from", "questions")
     settings = TextSettings(lowercase=True, tokenize=True, paragraphs=True, encoding=encoding)
     scan = Scan(corpus.name, settings, unknown=OTHER_WORD).read(corpus.sources)
+    if not scan.table.counts[1:].any():
+        return Counter()
     text = scan.with_words(select(scan.table, 0, DICTIONARY_WORDS, corpus.name, also=ids_of(scan.table, [OTHER_WORD])))
     dictionary = _Dictionary(text.vocabulary.words)
     spellings = dictionary.spellings
@@ -155,7 +163,7 @@ def count_roles(corpus: Listing, heads: Collection[str], encoding: str | None = 
     def count(ids: Ids) -> Counter[Triple]:
         counts: Counter[Triple] = Counter()
         for role, found, fillers in _Passage(ids, dictionary).matches():
-            keys = (found * is_wanted[found] * len(spellings) + fillers)[fillers > 0]
+            keys = (np.where(is_wanted[found], found, 0) * len(spellings) + fillers)[fillers > 0]  # one for each pair
             for key, times in zip(*(part.tolist() for part in np.unique(keys, return_counts=True)), strict=True):
                 head, filler = divmod(key, len(spellings))
                 counts[spellings[head], role, spellings[filler]] += times

@@ -2,9 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 from w2v.errors import W2VError
+from w2v.files.paths import StrPath
+from w2v.files.reading import read_lines
+
+SAMPLE_LINES = 200
 
 
 class Token(NamedTuple):
@@ -17,6 +22,13 @@ class Token(NamedTuple):
     features: str
     head: int
     relation: str
+
+
+def sampled_lines(path: StrPath, encoding: str | None) -> tuple[list[str], Iterator[str]]:
+    """Give enough of a file's first lines to tell its layout, and then all its lines."""
+    lines = read_lines(path, encoding)
+    first = list(islice(lines, SAMPLE_LINES))
+    return first, chain(first, lines)
 
 
 def is_conllu(first_lines: Iterable[str]) -> bool:

@@ -109,12 +109,12 @@ def read_blocks(path: StrPath, *, keep_zip: bool = False) -> Generator[bytes, No
 
 
 @contextmanager
-def seekable(path: StrPath, blocks: Iterable[bytes], is_content: bool) -> Iterator[str]:
+def seekable(path: StrPath, blocks: Iterable[bytes], is_content: bool, folder: StrPath | None = None) -> Iterator[str]:
     """Name a local file that holds `blocks`: the one at `path` if that `is_content`, or else a temporary copy."""
     if is_content:
         yield local(path)
         return
-    with scratch_file() as (name, copy):
+    with scratch_file(folder) as (name, copy):
         copy.writelines(blocks)
         copy.flush()
         yield name

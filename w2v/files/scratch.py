@@ -42,10 +42,12 @@ def blamed(stream: IO[bytes], path: StrPath, closing: ExitStack) -> Iterator[IO[
         closing.close()
 
 
-def scratch_folder() -> str:
-    """Give $TMPDIR, or else the folder for large temporary files, since /tmp is often held in memory."""
+def scratch_folder(chosen: StrPath | None = None) -> str:
+    """Give the chosen folder, or $TMPDIR, or else that for large temporary files, as /tmp is often held in memory."""
     import tempfile
 
+    if chosen:
+        return local(chosen)
     return "/var/tmp" if "TMPDIR" not in os.environ and os.access("/var/tmp", os.W_OK) else tempfile.gettempdir()
 
 
@@ -54,7 +56,7 @@ def scratch_file(folder: StrPath | None = None) -> Iterator[tuple[str, IO[bytes]
     """Give a temporary file's path, and a stream that writes to it."""
     import tempfile
 
-    stack, folder = ExitStack(), local(folder) if folder else scratch_folder()
+    stack, folder = ExitStack(), scratch_folder(folder)
     with blaming(folder, "write"):
         file = stack.enter_context(tempfile.NamedTemporaryFile(dir=folder))  # noqa: SIM115
     with blamed(file, folder, stack) as stream:

@@ -138,7 +138,7 @@ def _mapped(path: str, name: str) -> tuple[dict[str, str], dict[str, Tensor]]:
     if not metadata.get("format", "").startswith("w2v-"):
         raise W2VError(f"{name}: a safetensors file that w2v did not write")
     latest = VERSIONS.get(metadata["format"].removeprefix("w2v-"), 0)
-    if metadata.get("version") not in map(str, range(1, latest + 1)):
+    if metadata.get("version") not in [str(version) for version in range(1, latest + 1)]:
         raise W2VError(f"{name}: format version {metadata.get('version')} needs a newer w2v")
     with blaming(name, "read"), open(path, "rb") as file:
         memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)

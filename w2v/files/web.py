@@ -44,7 +44,8 @@ def check_upload(url: str) -> None:
     Only a server that refuses that, as one does for an address signed for one name, is offered the output's own.
     """
     with scratch_file():  # which the upload will need
-        parts = urlsplit(url)
+        pass
+    parts = urlsplit(url)
     beside = parts._replace(path=parts.path + ".w2v-check").geturl()
     if requests.head(url, timeout=NETWORK_TIMEOUT).status_code in (401, 403) and not parts.query:
         # It may yet take uploads. Behind a proxy, only a whole one would get its answer.

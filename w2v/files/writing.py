@@ -18,6 +18,9 @@ class _Rehearsal(BaseException):
     """Abandons an upload that was begun only to see that it can be."""
 
 
+STANDARD_INPUT = 0  # its descriptor
+
+
 def check_outputs(paths: Iterable[StrPath | None], inputs: Iterable[StrPath] = ()) -> None:
     """Fail now if an output cannot be written, or would replace another, or an input, or lie in an input folder."""
     outputs, inputs = list(filter(None, paths)), list(inputs)
@@ -47,7 +50,7 @@ def _same_file(output: StrPath, other: StrPath) -> bool:
     if not local(output) or scheme(other):
         return shown(output) == shown(other)
     with suppress(OSError):
-        status = os.stat(local(other) or 0)
+        status = os.stat(local(other) or STANDARD_INPUT)
         return stat.S_ISREG(status.st_mode) and os.path.samestat(os.stat(local(output)), status)
     return os.path.realpath(local(output)) == os.path.realpath(local(other))
 

@@ -15,15 +15,15 @@ from w2v.files.reading import as_plain_file, to_bytes, to_text
 from w2v.files.tensors import LazyTensors, Tensor
 from w2v.formats.contents import Contents, Opened, word_holding
 from w2v.formats.fasttext_rows import ComposedRows, HashedSubwords
+from w2v.formats.rows import MAX_SIZE
 
 MAGIC = struct.pack("<i", 793712314)
 VERSION, FIRST_VERSION = 12, 11
 LOSSES = {"hs": 1, "ns": 2}
 MODELS = {"cbow": 1, "skipgram": 2}
 SUPERVISED = 3
-NOISE_POWER = 0.5
+FASTTEXT_NOISE_POWER = 0.5
 COMMONEST = 100  # words, whose output vectors show whether there are any
-MAX_SIZE = 10**6
 
 _HEADER = "<12id"
 _AFTER_WORD = rb"\0(?s:.{8})[\0\1]"  # NUL, the count, and 1 for a label
@@ -59,7 +59,7 @@ class Header(NamedTuple):
             has_tree = self.loss == LOSSES["hs"]
             settings |= {"model": "cbow" if self.model == MODELS["cbow"] else "skipgram", "window": self.window}
             settings |= {"hs": has_tree, "negative": 0 if has_tree else self.negative, "sample": min(self.sample, 1)}
-            settings["ns_exponent"] = NOISE_POWER
+            settings["ns_exponent"] = FASTTEXT_NOISE_POWER
         return settings
 
 
@@ -168,7 +168,7 @@ def _header_of(settings: Mapping[str, Any], size: int, subwords: HashedSubwords)
 def _outputs_fit(contents: Contents) -> bool:
     """Tell whether the output vectors would predict rightly from the saved vectors, under fastText's noise."""
     _, matrix, settings, tensors = contents
-    if "output" not in tensors or "positions" in tensors or settings.get("ns_exponent") != NOISE_POWER:
+    if "output" not in tensors or "positions" in tensors or settings.get("ns_exponent") != FASTTEXT_NOISE_POWER:
         return False
     return all(np.array_equal(tensors["input"][part], matrix[part]) for part in slabs(*matrix.shape))
 

@@ -42,7 +42,9 @@ def check_words(words: list[str], size: int, path: StrPath, format: str | None) 
     format = choose_format(path, format)
     word = FORMATS[format].load().unfit_word(words, size)
     if word is not None:
-        raise W2VError(f"{shown(path)}: the {format} format cannot hold the word {word!r}; choose another --format")
+        raise W2VError(
+            f"{shown(path)}: the {format} format cannot hold the word {word!r}; use NAME.w2v or another --format"
+        )
 
 
 def check_dtype(path: StrPath, format: str | None, dtype: str) -> None:

@@ -9,9 +9,7 @@ from w2v.arrays import Floats
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.pairs import count_pairs
 from w2v.models.svd import factorize
-from w2v.settings import TrainSettings
-
-SMOOTHING = 0.75  # the power on the context counts, as for word2vec's noise
+from w2v.settings import NOISE_POWER, TrainSettings
 
 
 def ppmi_matrix(corpus: Corpus, settings: TrainSettings) -> Any:
@@ -24,7 +22,7 @@ def ppmi_matrix(corpus: Corpus, settings: TrainSettings) -> Any:
     del firsts, counts
     matrix = (matrix + matrix.T).T  # stored by columns, which are the contexts
     totals = np.maximum(matrix @ np.ones(n_words), 1e-30)  # a word with no pairs must not divide by 0
-    smoothed = totals**SMOOTHING
+    smoothed = totals**NOISE_POWER
     matrix.data *= (1 / totals).astype(np.float32)[matrix.indices]
     matrix.data *= (smoothed.sum() / smoothed / settings.shift).astype(np.float32).repeat(np.diff(matrix.indptr))
     np.log(np.maximum(matrix.data, 1, out=matrix.data), out=matrix.data)

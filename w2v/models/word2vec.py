@@ -71,10 +71,10 @@ class Word2Vec(Learner):
         updates = context if settings.model == "skipgram" else 1.0
         self._make_matrices(input_uses, updates)
         self.tensors = {name: matrix[:, : self.size] for name, matrix in self._matrices.items()}
-        self.untrained_loss = max(self.targets, 2) * math.log(2)
-        operations = OPERATIONS_PER_NUMBER * padded(self.size) * (updates * self.targets + context)
+        self.untrained_loss = max(self.mean_targets, 2) * math.log(2)
+        operations = OPERATIONS_PER_NUMBER * padded(self.size) * (updates * self.mean_targets + context)
         self.block, self.blocks_per_job = self.sampler.size_jobs(operations, self.threads)
-        self._plan_copies(staleness.interval, pairs_per_input=context * self.targets)
+        self._plan_copies(staleness.interval, pairs_per_input=context * self.mean_targets)
 
     def _input_rows(self) -> tuple[Doubles, Doubles | float]:
         """Settle the input matrix's rows. Give how often a token uses each, and how far that moves its words."""
@@ -94,22 +94,22 @@ class Word2Vec(Learner):
         require_matrices(n_matrices, len(self.corpus.vocabulary), settings, extra)
 
     def _make_matrices(self, input_uses: Doubles, updates: float) -> None:
-        """Also count the `targets` that a prediction scores on average, of which `turns` are in the tree."""
+        """Also count the `mean_targets` that a prediction scores, of which `mean_turns` are in the tree."""
         settings, counts, centres = self.settings, self.corpus.vocabulary.counts, self.sampler.centres
         self._matrices = {self.input_name: initial_vectors(len(input_uses), self.size, settings)}
         self.usage: dict[str, tuple[Doubles, float]] = {self.input_name: (input_uses, updates)}
         self.alias = self.offsets = self.paths = None
-        self.targets = self.turns = 0.0
+        self.mean_targets = self.mean_turns = 0.0
         if settings.negative:
             noise = noise_distribution(counts, settings.ns_exponent)
             self.alias = alias_table(noise)
             self._add("output", centres + noise * centres.sum() * settings.negative, updates)
-            self.targets += 1 + settings.negative
+            self.mean_targets += 1 + settings.negative
         if settings.hs:
             self.offsets, self.paths, node_counts = huffman_tree(counts)
             self._add("tree", node_counts * (centres.sum() / counts.sum()), updates)
-            self.turns = float(np.diff(self.offsets) @ centres / centres.sum())
-            self.targets += self.turns
+            self.mean_turns = float(np.diff(self.offsets) @ centres / centres.sum())
+            self.mean_targets += self.mean_turns
         if self._has_positions:
             self._add("positions", np.full(2 * settings.radius + 1, centres.sum()), POSITION_RATES[settings.model])
             self._matrices["positions"][:, : settings.size] = 1

@@ -14,7 +14,7 @@ from w2v.files.reading import to_bytes
 from w2v.files.tensors import Stored, Tensor, load_tensors, save_tensors
 from w2v.models.learner import Learner
 from w2v.options import flag
-from w2v.settings import AS_IN_FIRST_RELEASE, RunSettings
+from w2v.settings import AS_IN_FIRST_RELEASE, RunSettings, TrainSettings
 from w2v.training.migrations import current_tensors
 
 
@@ -62,9 +62,9 @@ class Checkpoint:
         self._earlier = replace(stored, tensors=current_tensors(stored))
         return stored.details["settings"]
 
-    def earlier_tensors(self) -> Mapping[str, Tensor]:
-        """Give the tensors of the unfinished run, if there is one."""
-        return self._earlier.tensors if self._earlier else {}
+    def earlier_tensors(self, words: list[str]) -> Mapping[str, Tensor]:
+        """Give the tensors of the unfinished run, if there is one and it had these words."""
+        return self._earlier.tensors if self._earlier and self._earlier.words == words else {}
 
     def require_same(self, settings: RunSettings) -> None:
         """Refuse to resume a run with other settings."""
@@ -76,7 +76,7 @@ class Checkpoint:
         """Give the unfinished run's settings, which hold wherever the command gives none."""
         if not self.unfinished.keys() <= {field.name for field in fields(kind)}:
             raise self._mismatch("another command")
-        return AS_IN_FIRST_RELEASE | self.unfinished if "preset" in self.unfinished else self.unfinished
+        return AS_IN_FIRST_RELEASE | self.unfinished if self.unfinished and kind is TrainSettings else self.unfinished
 
     def _mismatch(self, difference: str) -> W2VError:
         return W2VError(

@@ -10,7 +10,7 @@ from w2v.models.rnn.learning import FIRST_ENERGY, frequency_classes
 
 
 def current_tensors(stored: Stored) -> Mapping[str, Tensor]:
-    """Version 1 differs only for the RNN. Its classes followed from the counts, and Adagrad's sums began near 0."""
+    """Only an RNN's of version 1 differs. It has no `class_of`, and Adagrad's sums began near 0."""
     tensors = stored.tensors
     if "energy.input" not in tensors or "class_of" in tensors:
         return tensors

@@ -76,7 +76,8 @@ def train_rnn(corpus: Listing, options: dict[str, Any]) -> Network:
     text = _read_corpus(corpus, settings)
     text.announce(settings.listener)
     valid = read_known(valid_text, text.vocabulary.words, settings)[0] if valid_text else _hold_out(text, settings)
-    learner = RnnLearner(text, valid, settings, checkpoint.earlier_tensors().get("class_of") if checkpoint else None)
+    earlier = checkpoint.earlier_tensors(text.vocabulary.words) if checkpoint else {}
+    learner = RnnLearner(text, valid, settings, earlier.get("class_of"))
     if settings.output:
         check_room(settings.output, sum(tensor.nbytes for tensor in learner.best.tensors.values()))
 

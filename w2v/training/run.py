@@ -51,6 +51,8 @@ class Run:
             self._checkpoint.require_same(self._settings)
         self._check_fit(["</s>", *(self._start.words if self._start else [])])
         self._scores = self._scorer()
+        if self._settings.preset == "items" and asked.field is not None and asked.group_by is None:
+            asked.listener.note("Each record is taken as a whole history. If it is one event, add --group-by")
 
     def count(self) -> Vocabulary:
         """Only build the vocabulary."""

@@ -106,10 +106,9 @@ class WarmStart:
                 raise W2VError(
                     f"{self.name}: these vectors have {name} {self.settings[name]}, not {flag(name)} {options[name]}"
                 )
-        leading = {
-            name: options[name] for name in options.keys() - {"minn", "maxn", "balance"}
-        }  # which need a preset's
-        preset = TrainSettings.of(self.settings, **leading).preset_values() if options.get("preset") else {}
+        # These three are valid only once the preset has been applied.
+        alone = {name: options[name] for name in options.keys() - {"minn", "maxn", "balance"}}
+        preset = TrainSettings.of(self.settings, **alone).preset_values() if options.get("preset") else {}
         kept = {name: value for name, value in self.settings.items() if name in fixed or name not in preset}
         # An output matrix that has seen only the new text must not be added in, as a preset would have it.
         return kept if "output" in self.tensors else kept | {"vectors": "input", "spelling": self.settings["spelling"]}

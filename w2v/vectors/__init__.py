@@ -1,1 +1,1 @@
-"""Word vectors: their queries and their file formats."""
+"""Word vectors, and what is asked of them."""

@@ -30,7 +30,7 @@ class _Block:
         self.best = np.full((len(rows), count), NO_ROW, np.int64)
 
 
-def _scan(units: Floats, never: int, band: dict[int, _Block], own: _Block) -> tuple[_Block, int]:
+def _scan(units: Floats, never: int, band: dict[int, _Block], own: _Block) -> int:
     """Do a block's tiles, less those that the band's earlier blocks do. Give it, and the cosines that were found."""
     cosines, top, found = aligned_zeros(BLOCK + 1, BLOCK), own.rows.start, 0
     for left in range(0, len(units), BLOCK):
@@ -43,7 +43,7 @@ def _scan(units: Floats, never: int, band: dict[int, _Block], own: _Block) -> tu
             theirs = (other.scores, other.best) if other else (None, None)
             core.keep_mutual(cosines, top, left, len(columns), never, own.scores, own.best, *theirs)
         found += len(own.rows) * len(columns) * (2 if other else 1)
-    return own, found
+    return found
 
 
 def all_neighbors(candidates: Candidates, count: int, progress: Progress) -> Iterator[tuple[range, Floats, Longs]]:
@@ -53,13 +53,13 @@ def all_neighbors(candidates: Candidates, count: int, progress: Progress) -> Ite
     count = min(count, n_words)
     never = int(candidates.groups.argmin()) if NO_ROW in candidates.groups else NO_ROW
     band_words = BLOCK * max(1, BAND_ANSWERS // (count * BLOCK))
-    with blas_threads(1):
-        for first in range(0, n_words, band_words):
-            tops = range(first, min(first + band_words, n_words), BLOCK)
-            band = {top: _Block(range(top, min(top + BLOCK, n_words)), count) for top in tops}
-            # The results come in order, so by then all the tiles of a block have been done.
-            for block, found in parallel_map(partial(_scan, units, never, band), band.values(), cores()):
+    for first in range(0, n_words, band_words):
+        tops = range(first, min(first + band_words, n_words), BLOCK)
+        band = {top: _Block(range(top, min(top + BLOCK, n_words)), count) for top in tops}
+        with blas_threads(1):  # which must not hold while the caller runs
+            for found in parallel_map(partial(_scan, units, never, band), band.values(), cores()):
                 done += found
                 progress.advance("searching", done // n_words, n_words)
-                scores, best = in_order(block.scores, block.best, count)
-                yield block.rows, np.clip(scores, -1, 1), best
+        for block in band.values():
+            scores, best = in_order(block.scores, block.best, count)
+            yield block.rows, np.clip(scores, -1, 1), best

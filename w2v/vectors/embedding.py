@@ -16,14 +16,14 @@ from w2v.formats.npy import write_header
 from w2v.formats.rows import write_rows
 from w2v.settings import EmbedSettings
 from w2v.vectors.loading import as_vectors
-from w2v.vectors.sentences import Tally
+from w2v.vectors.sentences import TextCounts
 from w2v.vectors.vectors import Vectors
 
 
 def embedded(vectors: Vectors, corpus: Listing, settings: EmbedSettings, *, promptly: bool = False) -> Iterator[Floats]:
     """Yield the lines' vectors, several at a time. If `promptly`, a pipe's lines are answered as they arrive."""
     settings = vectors.embedder.as_trained(settings)
-    tally, (first, *others) = Tally(), corpus.sources
+    tally, (first, *others) = TextCounts(), corpus.sources
     is_plain_pipe = corpus.files and first.needs_caller and not (others or settings.paragraphs or settings.field)
     if promptly and is_plain_pipe and not settings.input_format:
         for lines in first.lines(settings):

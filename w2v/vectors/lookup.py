@@ -18,7 +18,7 @@ SAMPLE_WORDS, ALPHABET_SIZE = 5000, 50  # a slip is one of the commonest letters
 
 
 def fold(word: str) -> str:
-    """Give the form that a word shares with its variants. This is the one rule for case."""
+    """Give the form that a word shares with its variants."""
     return word.lower() if word.isascii() else unicodedata.normalize("NFKC", word).casefold().replace("\u2019", "'")
 
 

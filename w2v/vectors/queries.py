@@ -43,7 +43,7 @@ def as_words(words: Any) -> list[str]:
     """Take a word or several, and nothing else."""
     listed = [words] if isinstance(words, str) or not isinstance(words, Iterable) else list(words)
     if others := [word for word in listed if not isinstance(word, str)]:
-        raise UsageError(f"a word is a string, not {others[0]!r:.40}")
+        raise UsageError(f"a word is a string, not {others[0]!r:.40}; an item that was the number 7 is '7'")
     return listed
 
 

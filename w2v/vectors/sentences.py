@@ -60,7 +60,7 @@ class _Run(NamedTuple):
 
 
 @dataclass
-class Tally:
+class TextCounts:
     """What a text held."""
 
     lines: int = 0
@@ -135,7 +135,7 @@ class Embedder:
         sums = Mixtures(bounds, np.arange(len(words), dtype=np.int32), np.ones(len(words), np.float32))
         return sums.applied_to(vectors), np.diff(np.searchsorted(missing[found], bounds)) > 0
 
-    def _runs(self, batch: Batch, settings: EmbedSettings) -> tuple[list[_Run], Tally]:
+    def _runs(self, batch: Batch, settings: EmbedSettings) -> tuple[list[_Run], TextCounts]:
         """Split a batch, find its distinct words, and cut it into runs of a bounded number of lines."""
         if b"</" in batch.data:
             batch = batch._replace(data=_END_OF_LINE.sub(b" ", batch.data))
@@ -149,7 +149,7 @@ class Embedder:
         split = _as_they_are if batch.is_split or settings.tokenize else _without_punctuation
         others, is_composed = self._unseen([tokens[number] for number in unseen], split)
         rows[unseen] = -1 - np.arange(len(unseen))
-        tally = Tally(
+        tally = TextCounts(
             0, 0, counts[unseen][~others.any(axis=1)].sum(), counts[unseen][is_composed].sum(), encoded.oddities
         )
         step = max(1, RUN_NUMBERS // self._table.shape[1])
@@ -174,7 +174,7 @@ class Embedder:
         lowercase, tokenize = (getattr(settings, name) or stored.get(name, False) for name in ("lowercase", "tokenize"))
         return replace(settings, lowercase=lowercase, tokenize=tokenize)
 
-    def texts(self, texts: Iterable[Any], tally: Tally) -> Floats:
+    def texts(self, texts: Iterable[Any], tally: TextCounts) -> Floats:
         """Give a row for each string or list of tokens. The first that is not a gap tells which they are."""
         rest = iter(Text(texts).strings)
         head = list(islice(rest, 1))
@@ -186,10 +186,10 @@ class Embedder:
     def joined(self, parts: Iterable[Floats]) -> Floats:
         return np.concatenate([np.empty((0, self._table.shape[1]), np.float32), *parts])
 
-    def lines(self, sources: Sequence[Source], settings: EmbedSettings, tally: Tally) -> Iterator[Floats]:
+    def lines(self, sources: Sequence[Source], settings: EmbedSettings, tally: TextCounts) -> Iterator[Floats]:
         """Yield the lines' vectors in order, several at a time, and add to the `tally`."""
 
-        def runs(batches: Iterator[tuple[list[_Run], Tally]]) -> Iterator[_Run]:
+        def runs(batches: Iterator[tuple[list[_Run], TextCounts]]) -> Iterator[_Run]:
             for own, part in batches:
                 tally.unknown_tokens += int(part.unknown_tokens)
                 tally.composed_tokens += int(part.composed_tokens)

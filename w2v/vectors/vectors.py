@@ -260,9 +260,9 @@ class Vectors:
 
     def embed(self, texts: str | Iterable[str] | Iterable[Iterable[str]]) -> Floats:
         """Give a string's unit vector, or a row for each of several strings or lists of tokens."""
-        from w2v.vectors.sentences import Tally
+        from w2v.vectors.sentences import TextCounts
 
-        vectors = self.embedder.texts(texts, tally := Tally())
+        vectors = self.embedder.texts(texts, tally := TextCounts())
         tally.warn_of_zeros("the text")
         return vectors[0] if isinstance(texts, str) else vectors
 

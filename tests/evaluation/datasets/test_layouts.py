@@ -1,10 +1,12 @@
 """Users' own sets."""
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import write
 
+import w2v
 from w2v import W2VError
 from w2v.evaluation.datasets.set_files import SetReader
 
@@ -197,3 +199,12 @@ def test_two_pairs_of_words_need_a_choice():
 
 def test_questions_need_no_file_of_answers():
     assert len(read(QUESTIONS, "plural.questions")) == 3
+
+
+@pytest.mark.parametrize("extra", ["", ".ipynb_checkpoints/a.questions"])
+def test_a_folder_of_analogies_has_each_question_once(extra):
+    write("sets/a.questions", "a b c\nb a d\n")
+    write("sets/a.answers", "JJ_JJR d\nJJR_JJ c\n")
+    if extra:
+        write(f"sets/{extra}", "a b c d\n")
+    assert w2v.evaluate(w2v.Vectors("abcd", np.eye(4)), "sets", task="analogy")[-1]["total"] == 2

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from w2v.corpus.sources.fields import choose_field
 from w2v.errors import W2VError, missing_extra
-from w2v.files.paths import blaming, local
+from w2v.files.paths import blaming
 from w2v.files.scratch import scratch_folder
 from w2v.settings import TextSettings
 
@@ -42,7 +42,7 @@ def engine(settings: TextSettings, purpose: str) -> Iterator[Engine]:
         import duckdb
     except ImportError:
         raise missing_extra(purpose, "tables") from None
-    parent = local(settings.temp_dir) if settings.temp_dir else scratch_folder()
+    parent = scratch_folder(settings.temp_dir)
     with blaming(parent, "write"):
         temporary = tempfile.TemporaryDirectory(dir=parent, prefix="w2v-")
     config: Any = {

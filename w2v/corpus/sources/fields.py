@@ -26,4 +26,6 @@ def choose_field(wanted: str | int | None, fields: Sequence[str], file: str) -> 
             return spellings.index(key)
     if name.isdecimal() and 0 < int(name) <= len(fields):
         return int(name) - 1
-    raise wrong_field(file, "choose the text with --field" if wanted is None else f"it has no field {name!r}", fields)
+    if wanted is None:
+        raise wrong_field(file, "choose the text with --field, or a log's items with that and --group-by", fields)
+    raise wrong_field(file, f"it has no field {name!r}", fields)

@@ -48,7 +48,11 @@ def _contents(
 
     if head.startswith(ZIP_START):
         is_stored_so = os.path.isfile(local(path)) and next(read_span(path, 0, len(ZIP_START))) == ZIP_START
-        with blaming(name, "read"), seekable(path, blocks, is_stored_so) as file, zip_members(file, BLOCK) as members:
+        with (
+            blaming(name, "read"),
+            seekable(path, blocks, is_stored_so, settings.temp_dir) as file,
+            zip_members(file, BLOCK) as members,
+        ):
             yield from inside(members)
     elif is_tar(head):
         with blaming(name, "read"):

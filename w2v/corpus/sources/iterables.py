@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from numbers import Integral
 from typing import Any
 
-from w2v.corpus.sources.source import Batch, Source, as_one_line, line_end
+from w2v.corpus.sources.source import Batch, Source, as_one_line, encoded, line_end
 from w2v.errors import UsageError, W2VError
-from w2v.files.reading import BLOCK, to_bytes, without_nul
+from w2v.files.reading import BLOCK, without_nul
 from w2v.settings import TextSettings
 
 
@@ -23,9 +23,9 @@ def _in_blocks(items: Iterable[Any], line_of: Callable[[Any, int], str], end: st
         lines.append(line_of(item, number))
         length += len(lines[-1]) + 1
         if length > BLOCK:
-            yield to_bytes(end.join([*lines, ""]))
+            yield encoded(end.join([*lines, ""]))
             lines, length = [], 0
-    yield to_bytes(end.join([*lines, ""]))
+    yield encoded(end.join([*lines, ""]))
 
 
 def _as_strings(sentence: Any, place: str) -> list[str]:

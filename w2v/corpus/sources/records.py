@@ -8,7 +8,7 @@ from w2v.corpus.sources.engine import blaming_query, engine, parquet_table, parq
 from w2v.corpus.sources.forms import Content
 from w2v.corpus.sources.iterables import joined_tokens
 from w2v.corpus.sources.json_records import json_rows
-from w2v.corpus.sources.source import BATCH_BYTES, Batch, as_one_line, line_end
+from w2v.corpus.sources.source import BATCH_BYTES, Batch, as_one_line, encoded, line_end
 from w2v.errors import W2VError, counted
 from w2v.files.reading import as_utf8, peek, seekable
 from w2v.settings import TextSettings
@@ -19,7 +19,7 @@ PARQUET_ROWS = 256  # at a time
 def _parquet_values(content: Content, settings: TextSettings) -> Iterator[Any]:
     with (
         engine(settings, "Parquet") as (sql, _),
-        seekable(content.path or "-", content.blocks, bool(content.path)) as path,
+        seekable(content.path or "-", content.blocks, bool(content.path), settings.temp_dir) as path,
         blaming_query(content.name),
     ):
         sql.execute(f"SELECT {parquet_text(sql, path, settings.field, content.name)} FROM {parquet_table(path)}")
@@ -38,13 +38,6 @@ def _values(content: Content, settings: TextSettings) -> Iterable[tuple[int, Any
     return delimited_rows(Layout.of(head, content.form), blocks, [settings.field], content.name)
 
 
-def _encoded(text: str) -> bytes:
-    try:
-        return text.encode("utf-8", "surrogateescape")
-    except UnicodeEncodeError:  # half of a pair, as JSON has where an emoji was cut; it counts as stray bytes
-        return text.encode("utf-8", "surrogatepass")
-
-
 def record_batches(content: Content, settings: TextSettings) -> Iterator[Batch]:
     """Yield a file's records. A gap is an empty line."""
     unit = "record" if content.form == "parquet" else "line"
@@ -53,7 +46,7 @@ def record_batches(content: Content, settings: TextSettings) -> Iterator[Batch]:
 
     def batch() -> Batch:
         end = "\n" if are_split else line_end(settings)
-        return Batch(_encoded(end.join([*lines, ""])), content.name, are_split)
+        return Batch(encoded(end.join([*lines, ""])), content.name, are_split)
 
     for number, value in _values(content, settings):
         is_split = isinstance(value, list) if value else are_split

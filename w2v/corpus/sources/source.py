@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from w2v.corpus._tokenizer import MAX_ENTRY_BYTES
-from w2v.files.reading import decode, split_lines
+from w2v.files.reading import decode, split_lines, to_bytes
 from w2v.settings import TextSettings
 
 BATCH_BYTES = 1 << 21
@@ -68,6 +68,14 @@ def line_end(settings: TextSettings) -> str:
 def as_one_line(text: str) -> str:
     """Put spaces for a text's line ends."""
     return text.replace("\n", " ").replace("\r", " ")
+
+
+def encoded(text: str) -> bytes:
+    """Give UTF-8, with stray bytes as they were read."""
+    try:
+        return to_bytes(text)
+    except UnicodeEncodeError:  # half of a pair, as JSON has where an emoji was cut; it counts as stray bytes
+        return text.encode("utf-8", "surrogatepass")
 
 
 def _last_cut(block: bytes) -> int:

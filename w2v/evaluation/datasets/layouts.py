@@ -131,7 +131,7 @@ def _synonyms(table: Table) -> Synonyms:
     choices = []
     for row in table.rows:
         width = len(row.cells) if table.delimiter == "|" else table.width
-        cells = table.require(row, max(width, 3), "a stem, the right choice and the wrong ones")
+        cells = table.require(row, max(width, 3), "a stem, the right choice and the wrong ones (or give --task next)")
         stem, right = (
             (table.header.index(name) for name in ("question", "answer"))
             if {"question", "answer"} <= set(table.header)

@@ -8,9 +8,9 @@ from itertools import chain, islice
 
 from w2v.corpus.sources.listing import Listing
 from w2v.errors import UsageError, W2VError, missing_extra, warn
-from w2v.files.conllu import Token, is_conllu, read_sentences
+from w2v.files.conllu import Token, is_conllu, read_sentences, sampled_lines
 from w2v.files.paths import StrPath, check_suffix, shown
-from w2v.files.reading import read_lines, to_bytes
+from w2v.files.reading import to_bytes
 from w2v.files.writing import check_outputs, write_output
 from w2v.settings import QuestionsSettings
 
@@ -48,17 +48,16 @@ def _from_conllu(token: Token, has_penn_tags: bool) -> Tagged:
 
 
 def _read_tagged(path: StrPath, encoding: str | None) -> Iterator[Tagged]:
-    lines = read_lines(path, encoding)
-    first = list(islice(lines, 200))
+    first, lines = sampled_lines(path, encoding)
     if is_conllu(first):
         # A treebank may have tags of its own, and some are spelt like Penn's with another meaning.
         has_penn_tags = any(re.search(r"\t(NOUN\tNNS?|_\t(NNS?|JJ|VB))\t", line) for line in first)
-        for sentence in read_sentences(chain(first, lines), shown(path)):
+        for sentence in read_sentences(lines, shown(path)):
             yield from (_from_conllu(token, has_penn_tags) for token in sentence)
         return
     tokens = [token for line in first for token in line.split()]
     slashed = 2 * sum("/" in token for token in tokens) > len(tokens)
-    for number, line in enumerate(chain(first, lines), 1):
+    for number, line in enumerate(lines, 1):
         fields = line.rstrip().split("\t") if "\t" in line.strip() and not slashed else line.split()
         pairs = [field.rpartition("/")[::2] for field in fields] if slashed else [fields] * bool(fields)
         if not all(len(pair) == 2 and all(pair) for pair in pairs):

@@ -24,6 +24,11 @@ _NOT_A_SET = re.compile(r"\..*|(readme|licen[cs]e|copying|metadata)\b.*", re.IGN
 _ANSWER_FILES = {".questions": ".answers", ".qst": ".ans"}
 
 
+def _may_be_a_set(path: Path) -> bool:
+    """Leave out what is hidden, notes, and the answers that are read with their questions."""
+    return not any(map(_NOT_A_SET.fullmatch, path.parts)) and path.suffix not in _ANSWER_FILES.values()
+
+
 def _label(task: Task, name: str, entry: catalog.Published | None = None) -> Task:
     task.name, task.credit = name, f"{entry.credit}; terms: {entry.terms}" if entry else ""
     return task
@@ -83,7 +88,7 @@ class SetReader:
         if not path.is_dir():
             yield self._file(path, self.task)
             return
-        files = sorted(file for file in path.rglob("*") if file.is_file() and not _NOT_A_SET.fullmatch(file.name))
+        files = sorted(file for file in path.rglob("*") if file.is_file() and _may_be_a_set(file.relative_to(path)))
         if not files:
             raise W2VError(f"{path}: the folder holds no sets")
         entry = catalog.recognize_folder(path)
@@ -91,7 +96,7 @@ class SetReader:
             yield _label(merged, entry.name if entry else str(path), entry)
             return
         for child in sorted(path.iterdir()):
-            if not _NOT_A_SET.fullmatch(child.name) and child.suffix not in _ANSWER_FILES.values():
+            if _may_be_a_set(child.relative_to(path)):
                 yield from self._walk(child)
 
     def _as_one_set(self, folder: Path, files: list[Path], entry: catalog.Published | None) -> Task | None:

@@ -1,4 +1,4 @@
-"""The layouts that are not one table: MSR's and TOEFL's pairs of files, and JSON Lines."""
+"""The layouts that are not one table: MSR's and TOEFL's pairs of files, JSON Lines, and histories."""
 
 import json
 import sys

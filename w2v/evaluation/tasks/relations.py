@@ -86,7 +86,7 @@ class Relations(Task):
                 scores *= usable
             parts["training" if relation.training and has_testing else ALL] += measure(relation, scores, items)
             misses += _misses(relation, scores, usable)
-        means = [mean for section, measures in parts.items() for mean in _means(section, measures, covered)]
+        means = [own for section, measures in parts.items() for own in _means(section, measures, covered)]
         return [*parts["training"], *parts[ALL], *means], misses
 
 
@@ -102,7 +102,8 @@ def _means(section: str, measures: list[Measure], covered: Flags) -> Iterator[Me
         if parts := [part for part in measures if part.metric == metric]:
             items = np.concatenate([part.items for part in parts])
             estimates = [part.estimate for part in parts if part.estimate]
-            estimate = mean(np.array([e.score for e in estimates]), lowest) if len(estimates) > 1 else parts[0].estimate
+            scores = np.array([own.score for own in estimates])
+            estimate = mean(scores, lowest) if len(estimates) > 1 else next(iter(estimates), None)
             yield Measure(section, metric, estimate if covered[items].any() else None, items)
 
 

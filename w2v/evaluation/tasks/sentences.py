@@ -5,7 +5,7 @@ import numpy as np
 from w2v.arrays import Flags, Floats
 from w2v.evaluation.lexicon import Lexicon
 from w2v.evaluation.tasks.relatedness import Relatedness
-from w2v.vectors.sentences import Tally
+from w2v.vectors.sentences import TextCounts
 
 
 class Sentences(Relatedness):
@@ -14,5 +14,5 @@ class Sentences(Relatedness):
     task = "sentence"
 
     def _side(self, lexicon: Lexicon, texts: list[str]) -> tuple[Floats, Flags]:
-        vectors = lexicon.vectors.embedder.texts(texts, Tally())
+        vectors = lexicon.vectors.embedder.texts(texts, TextCounts())
         return vectors, np.any(vectors, axis=1)

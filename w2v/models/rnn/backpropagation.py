@@ -48,7 +48,9 @@ class RnnWorker(Worker):
         self._layer = self._network.class_layer(model.energy["output"], LEAST_GRADIENT)
         settings, width = model.settings, self._network.width
         batch = model.blocks_per_job * max(settings.bptt, WARM_UP)
-        self._multiplier = fastest_multiplier(max(width, batch, len(self._network.weights["classes"])))
+        self._multiplier = fastest_multiplier(
+            max(width, model.blocks_per_job * settings.bptt, len(self._network.weights["classes"]))
+        )
         buffers = (aligned_zeros(batch + model.blocks_per_job, width) for _ in range(5))
         self._inputs, self._states, self._outputs, self._errors, self._carried = buffers
         self._scores = aligned_zeros(batch, len(self._network.weights["classes"]))
@@ -137,7 +139,10 @@ class RnnWorker(Worker):
             core.adam(network.weights[name], self.gradients[name], model.moments[name], own_rate, DENSE_DECAY)
 
     def _backward(self, words: Ids, states: Floats, errors: Floats) -> None:
-        """Turn the errors of the states into those of their inputs, and find W's gradient."""
+        """Turn the errors of the states into those of their inputs, and find W's gradient.
+
+        The products leave out the bias unit. Whatever lands in its column, `activate_back` makes 0.
+        """
         network, hidden = self._network, self._network.hidden
         carried = self._carried[: words.size].reshape(errors.shape)
         later, links = np.zeros_like(errors[0]), network.links(words)

@@ -47,7 +47,10 @@ def frequency_classes(counts: Doubles, n_classes: float) -> Ids:
 
 
 def _choose_classes(counts: Doubles, settings: RnnSettings) -> Ids:
-    """If the frequencies' square roots add up to s, a token is scored against n classes and s * s / n words."""
+    """If the frequencies' square roots add up to s, a token is scored against n classes and s * s / n words.
+
+    That costs least with n = s * sqrt(WORD_COST).
+    """
     if settings.softmax == "full":
         return np.arange(len(counts), dtype=np.int32)
     return frequency_classes(counts, np.sqrt(WORD_COST * counts / counts.sum()).sum())
@@ -81,7 +84,7 @@ class RnnLearner(Learner):
     def __init__(self, corpus: Corpus, valid: IdStream, settings: RnnSettings, class_of: Ids | None = None) -> None:
         self.corpus, self.settings, self._valid, self.rate = corpus, settings, valid, settings.rate
         n_words, width, length = len(corpus.vocabulary), padded(settings.hidden + 1), len(corpus.ids)
-        counts = corpus.vocabulary.counts + 0.5
+        counts = corpus.vocabulary.counts.astype(np.float64) + 0.5
         class_of = _choose_classes(counts, settings) if class_of is None else class_of
         n_classes = int(class_of[-1]) + 1
         self.blocks_per_job = max(2, min(BATCH, length // MIN_STEPS) // settings.bptt)
@@ -146,13 +149,16 @@ class RnnLearner(Learner):
             for part in slabs(len(average), average.shape[1], 1 << 15):
                 average[part] += weight * (self.network.weights[name][part] - average[part])
 
+    @property
+    def _candidate(self) -> Network:
+        """Once the time is up the rate has fallen to nothing, so there is no noise to average out."""
+        return self.average if self._time_left else self.network
+
     def review(self) -> dict[str, Any]:
-        if not self._time_left:  # the rate has fallen to nothing, so there is no noise to average out
-            self.average.take(self.network)
         unknown = self.network.words.index(UNKNOWN)
         untrained = -1 if self.corpus.vocabulary.counts[unknown] else unknown  # it would only mislead
         total = count = 0.0
-        for ids, logs in stream_logs(self.average, self._valid.blocks(BLOCK), self.settings.thread_count):
+        for ids, logs in stream_logs(self._candidate, self._valid.blocks(BLOCK), self.settings.thread_count):
             total -= float(logs[ids != untrained].sum(dtype=np.float64))
             count += int((ids != untrained).sum())
         return {"valid_perplexity": math.exp(min(total / count, 700))}  # short of overflowing
@@ -162,7 +168,7 @@ class RnnLearner(Learner):
         if not loss < 2 * self.untrained_loss:
             raise W2VError(f"training diverged at the learning rate {self.rate:g}; lower --alpha")
         if loss < best:
-            self.best.take(self.average)
+            self.best.take(self._candidate)
             self._state[BEST_LOSS] = loss
         if best - loss < SLOW_GAIN:
             self._state[RATE_FACTOR] /= 2

@@ -15,7 +15,7 @@ from w2v.arrays import Floats, Longs
 from w2v.kernels import core
 from w2v.models.word2vec import Word2Vec
 
-# The sigmoid's slope, near its steepest of 0.25. Half as much lets the changes diverge; 0.35 spoils skip-gram.
+# These stand for the sigmoid's slope, and are tuned. Half as much lets the changes diverge; 0.35 spoils skip-gram.
 SLOPES = {"skipgram": 0.22, "cbow": 0.33}
 # Both of these are for each rank. An axis that is missed or misplaced lets all the ranks' changes add up
 # along it, so the more ranks there are, the more axes are needed, and the more exactly.

@@ -34,7 +34,7 @@ def loads_per_token(model: Word2Vec) -> dict[str, Doubles]:
         loads[name][: len(shares)] *= shares
     if model.settings.hs:
         loads["tree"] *= TREE_LOAD
-        loads[model.input_name] *= 1 + (TREE_LOAD - 1) * model.turns / model.targets
+        loads[model.input_name] *= 1 + (TREE_LOAD - 1) * model.mean_turns / model.mean_targets
     return loads
 
 

@@ -72,6 +72,8 @@ class DistributedLoop(Loop):
                 if any(rank.needs_pause for rank in ranks):
                     end = max(group.gather(pool.hold()))
                     pool.allow(end)
+                    while not all(group.gather(pool.reaches(end, TICK))):  # so that a slow rank is not taken for lost
+                        pass
                     break
         sums = np.sum(group.gather(pool.sums), axis=0)
         self._exchange.settle(start.epoch + end)

@@ -70,7 +70,8 @@ class ProcessGroup:
 
     def _wait(self, request: Any) -> None:
         """Give the core away between polls, where a blocking call would spin on it."""
-        started, slept = time.perf_counter(), 0.0  # which, unlike the clock, stands still while a job is suspended
+        started = time.perf_counter()
+        slept = 0.0  # the naps are counted, since the clock runs on while a job is suspended
         while not request.Test():
             if time.perf_counter() - started < PATIENCE:
                 _yield_core()
