@@ -5,6 +5,12 @@ from w2v.arrays import aligned_zeros
 from w2v.kernels import core
 
 
+@pytest.fixture
+def rounding(variant):
+    if not core.MULTIPLIES_PAIRS:
+        pytest.skip("this build multiplies floats on this CPU")
+
+
 def padded_matrix(values):
     matrix = aligned_zeros(*values.shape)[:, : values.shape[1]]
     matrix[:] = values
@@ -18,7 +24,7 @@ def rounded_product(left, right, multiplier=None):
     return result[:, : right.shape[1]]
 
 
-def test_rounded_products_of_any_shape_layout_and_scale(variant):
+def test_rounded_products_of_any_shape_layout_and_scale(rounding):
     random, multiplier = np.random.default_rng(0), core.RoundingMultiplier()
     for _ in range(300):
         n_rows, length, n_columns = (100 ** random.random(3)).astype(int)
@@ -30,13 +36,13 @@ def test_rounded_products_of_any_shape_layout_and_scale(variant):
 
 
 @pytest.mark.parametrize("vector", [np.ones(4096), np.eye(50)[3], np.zeros(7)], ids=["flat", "peaked", "zero"])
-def test_rounded_products_of_parallel_vectors_do_not_overflow(variant, vector):
+def test_rounded_products_of_parallel_vectors_do_not_overflow(rounding, vector):
     both = padded_matrix(np.array([vector, -vector]))
     np.testing.assert_allclose(rounded_product(both, both.T), both @ both.T, rtol=1e-3)
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
-def test_rounding_does_not_hide_divergence(variant, value):
+def test_rounding_does_not_hide_divergence(rounding, value):
     left = padded_matrix(np.array([[1, value]]))
     assert not np.isfinite(rounded_product(left, padded_matrix(np.ones((2, 3))))).any()
 

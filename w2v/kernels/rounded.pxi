@@ -1,4 +1,4 @@
-# Matrix products in 16-bit integers, of which an x86 core multiplies twice as many as floats.
+# Matrix products in 16-bit integers, of which a core with AVX2 or VNNI multiplies twice as many as floats.
 #
 # Each row of the left matrix and each column of the right one is scaled to one length, and rounded. No dot product
 # of two such vectors overflows 32 bits, and it is right to about 1e-5 of the product of their lengths.
@@ -15,7 +15,7 @@ cdef enum:
     TILE_ROWS = 6  # of the result, which stay in registers
     PANEL = 2 * LANES  # a tile's columns
 
-MULTIPLIES_PAIRS = bool(HAS_PAIR_PRODUCTS)
+MULTIPLIES_PAIRS = bool(cpu_multiplies_pairs())
 
 
 cdef inline bits whole_numbers(vec values) noexcept nogil:

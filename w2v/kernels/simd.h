@@ -52,19 +52,15 @@ typedef uint16_t halves __attribute__((vector_size(2 * LANES), aligned(2), may_a
 #include <immintrin.h>
 #if LANES == 16
 #define X86(name) _mm512_##name##_ps
-#define PAIR_PRODUCTS(a, b) _mm512_madd_epi16((__m512i)(a), (__m512i)(b))
 #elif LANES == 8
 #define X86(name) _mm256_##name##_ps
-#define PAIR_PRODUCTS(a, b) _mm256_madd_epi16((__m256i)(a), (__m256i)(b))
 #else
 #define X86(name) _mm_##name##_ps
-#define PAIR_PRODUCTS(a, b) _mm_madd_epi16((__m128i)(a), (__m128i)(b))
 #endif
 #define lesser(a, b) ((vec)X86(min)(a, b))
 #define greater(a, b) ((vec)X86(max)(a, b))
 /* Stops the compiler from loading a value again for each use. */
 #define in_register(value) ({ __auto_type held = (value); __asm__("" : "+v"(held)); held; })
-#define HAS_PAIR_PRODUCTS 1
 #define cpu_has_avx2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
 #define cpu_has_avx512() (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw"))
 #else
@@ -72,12 +68,20 @@ typedef uint16_t halves __attribute__((vector_size(2 * LANES), aligned(2), may_a
 #define lesser(a, b) SELECT((a) < (b), a, b)
 #define greater(a, b) SELECT((a) > (b), a, b)
 #define in_register(value) (value)
-#define HAS_PAIR_PRODUCTS 0
-#define UPPER(b) ((signed_bits)(b) >> 16)
-#define PAIR_PRODUCTS(a, b) (UPPER(a) * UPPER(b) + UPPER((a) << 16) * UPPER((b) << 16))
 #define cpu_has_avx2() 0
 #define cpu_has_avx512() 0
 #endif
 
-/* Each lane of a and b holds two 16-bit integers. Add their dot product to the lane of sums. */
-#define add_pair_products(sums, a, b) in_register((sums) + (bits)PAIR_PRODUCTS(a, b))
+/* Each lane of a and b holds two 16-bit integers. Add their dot product to the lane of sums. This is to be used only
+   where cpu_multiplies_pairs(). Elsewhere it is no faster than floats, or with AVX-512 does not run. */
+#if LANES == 16
+#define cpu_multiplies_pairs() __builtin_cpu_supports("avx512vnni")
+#define add_pair_products(sums, a, b) ({ bits added = (sums); __asm__("vpdpwssd %2, %1, %0" : "+v"(added) : "v"(a), "v"(b)); added; })
+#elif LANES == 8
+#define cpu_multiplies_pairs() 1
+#define add_pair_products(sums, a, b) in_register((sums) + (bits)_mm256_madd_epi16((__m256i)(a), (__m256i)(b)))
+#else
+#define cpu_multiplies_pairs() 0
+#define UPPER(b) ((signed_bits)(b) >> 16)
+#define add_pair_products(sums, a, b) ((sums) + (bits)(UPPER(a) * UPPER(b) + UPPER((a) << 16) * UPPER((b) << 16)))
+#endif

@@ -4,7 +4,6 @@ from libc.math cimport M_LN2
 
 cdef extern from "simd.h" nogil:
     enum: LANES
-    enum: HAS_PAIR_PRODUCTS
     ctypedef float vec
     ctypedef unsigned int bits
     vec splat(float)
@@ -22,6 +21,7 @@ cdef extern from "simd.h" nogil:
     vec greater(vec, vec)
     void prefetch(const void*)
     void prefetch_to_read(const void*)
+    bint cpu_multiplies_pairs()
     bint cpu_has_avx2()
     bint cpu_has_avx512()
 
