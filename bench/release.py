@@ -35,7 +35,7 @@ def release() -> Iterator[Case]:
     text, valid, test = (inputs.unpacked(f"wikitext-2/{part}.txt") for part in ("train", "valid", "test"))
     for hidden in (80, 320, 640):
         model_file = OUT / f"release-{hidden}.rnn"
-        command = [W2V, "rnnlm", "train", text, "--valid", valid, "--hidden", hidden, "--iter", 1, "--threads", 2]
+        command = [W2V, "rnnlm", "train", text, "--valid", valid, "--hidden", hidden, "--iter", 2, "--threads", 2]
         ours = Contender("w2v", [*command, "-o", model_file, "--json"], our_perplexity(model_file, test))
         yield _both(f"RNN beside 0.1.0, {hidden} units", ours)
     yield _both("RNN beside 0.1.0, scoring", Contender("w2v", [W2V, "rnnlm", "score", OUT / "release-320.rnn", test]))

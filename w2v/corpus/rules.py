@@ -32,7 +32,8 @@ _EXCEPTIONS = {
 _APOSTROPHES = "\u2019\u02bc\uff07"
 _UNSPACED = f"([{HAN_AND_KANA}{SOUTHEAST_ASIAN}][{HAN_AND_KANA}{SOUTHEAST_ASIAN}\ufe00-\ufe0d\U000e0100-\U000e01ef]*)"
 # A line has its bounds already, so <s> goes, and a </s> at its end. Tokens may have NULs between them.
-_MARKERS = re.compile(rb"(?<![^\s\0])(<[sS]>(?![^\s\0])|</[sS]>(?=[ \t\0]*[\r\n]))")
+# It starts with a plain character, which is searched for many times as fast as a look behind.
+_MARKERS = re.compile(rb"<(?<![^\s\0]<)([sS]>(?![^\s\0])|/[sS]>(?=[ \t\0]*[\r\n]))")
 
 
 @cache

@@ -7,6 +7,7 @@
 cimport cython
 from libc.math cimport sqrtf
 from libc.stdint cimport uint32_t
+from libc.string cimport memset
 
 from w2v.arrays import aligned_zeros
 
@@ -39,24 +40,24 @@ cdef class RoundedVectors:
     def __init__(self):
         self.memory = aligned_zeros(1, 1)
 
-    cdef take(self, const float[:, :] vectors):
-        """Round the rows of a padded matrix, or of a transposed one."""
+    cdef make_room(self, const float[:, :] vectors):
         self.count, self.n_pairs = vectors.shape[0], (vectors.shape[1] + 1) // 2
         cdef Py_ssize_t places = (self.count + PANEL - 1) // PANEL * PANEL
         if places * (self.n_pairs + 2) > self.memory.shape[1]:
             self.memory = aligned_zeros(1, places * (self.n_pairs + 2))
         self.units, self.scales = &self.memory[0, 0], &self.memory[0, places]
         self.pairs = <uint32_t*>(self.scales + places)
+        memset(self.units, 0, places * sizeof(float))
+
+    cdef void take(self, const float[:, :] vectors) noexcept nogil:
+        """Round the rows of a padded matrix, or of a transposed one, for which room has been made."""
         cdef Py_ssize_t i, to_next_vector = vectors.strides[0] // sizeof(float)
         cdef Py_ssize_t to_next_number = vectors.strides[1] // sizeof(float)
-        with nogil:
-            for i in range(places):
-                self.units[i] = 0
-            if to_next_vector == 1:
-                self.round_columns(&vectors[0, 0], to_next_number, vectors.shape[1])
-            else:
-                for i in range(self.count):
-                    self.round_row(i, &vectors[0, 0] + i * to_next_vector, vectors.shape[1])
+        if to_next_vector == 1:
+            self.round_columns(&vectors[0, 0], to_next_number, vectors.shape[1])
+        else:
+            for i in range(self.count):
+                self.round_row(i, &vectors[0, 0] + i * to_next_vector, vectors.shape[1])
 
     cdef inline uint32_t* first_pair(self, size_t vector) noexcept nogil:
         return self.pairs + vector // PANEL * PANEL * self.n_pairs + vector % PANEL
@@ -134,12 +135,16 @@ cdef class RoundingMultiplier:
         self.left, self.right = RoundedVectors(), RoundedVectors()
 
     def take(self, right):
-        self.right.take(right.T)
+        cdef const float[:, :] columns = right.T
+        self.right.make_room(columns)
+        with nogil:
+            self.right.take(columns)
 
-    def multiply(self, left, float[:, ::1] result):
-        self.left.take(left)
+    def multiply(self, const float[:, :] left, float[:, ::1] result):
+        self.left.make_room(left)
         cdef Py_ssize_t panel, tile
         with nogil:
+            self.left.take(left)
             for panel in range((self.right.count + PANEL - 1) // PANEL):
                 for tile in range((self.left.count + TILE_ROWS - 1) // TILE_ROWS):
                     self.fill_tile(tile * TILE_ROWS, panel * PANEL, result)

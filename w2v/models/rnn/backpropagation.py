@@ -15,11 +15,11 @@ from w2v.settings import RnnSettings
 
 WARM_UP = 8  # tokens read before a block, to recover the state there
 # The rate of each kind of weight, as a multiple of --alpha. The dense ones use Adam, the others Adagrad.
-DENSE_RATE, INPUT_RATE, OUTPUT_RATE = 0.025, 400, 8
+DENSE_RATE, INPUT_RATE, OUTPUT_RATE = 0.04, 400, 8
 WIDE = 100  # hidden units, beyond which the dense rate falls, since a step's effect grows with the width
 DENSE_DECAY = 0.02  # for each unit of the rate
 INPUT_DECAY = 0.004  # at each use of a word, so that its vector forgets the noise of earlier steps
-LEAST_GRADIENT = 0.05  # of an output row; rows with less are sampled, as w2v/kernels/softmax.pxi describes
+LEAST_GRADIENT = 0.2  # of an output row; rows with less are sampled, as w2v/kernels/softmax.pxi describes
 
 
 class SharedState(Protocol):

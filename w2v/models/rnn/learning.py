@@ -17,7 +17,7 @@ from w2v.models.staleness import Staleness
 from w2v.runtime.machine import require_memory
 from w2v.settings import RNN_RATE, RnnSettings
 
-BATCH = 1024  # tokens in a step
+BATCH, MIN_BATCH = 2048, 1024  # tokens in a step, and as far as many threads may shrink it
 MIN_STEPS, MIN_JOBS = 256, 32  # in an epoch: a small corpus gets smaller ones
 JOB_OPERATIONS, MAX_JOB_STEPS = 4e10, 16  # a third of a second at most, so that signals are seen soon
 COPIES, BUFFERS = 6, 12  # of the weights, and of a batch's states for each thread, in the check on memory
@@ -87,9 +87,7 @@ class RnnLearner(Learner):
         counts = corpus.vocabulary.counts.astype(np.float64) + 0.5
         class_of = _choose_classes(counts, settings) if class_of is None else class_of
         n_classes = int(class_of[-1]) + 1
-        self.blocks_per_job = max(2, min(BATCH, length // MIN_STEPS) // settings.bptt)
-        batch = self.blocks_per_job * settings.bptt
-        self._bound_staleness(batch)
+        batch = self._bound_staleness()
         shared = COPIES * width * (n_words + width + n_classes)
         per_thread = batch * (n_classes + BUFFERS * width)
         purpose = f"training {n_words:,} words at --hidden {settings.hidden:,}"
@@ -116,16 +114,25 @@ class RnnLearner(Learner):
         for prefix, group in groups.items():
             self.tensors |= {f"{prefix}.{name}": tensor for name, tensor in group.items()}
 
-    def _bound_staleness(self, batch: int) -> None:
-        """Choose the threads, and the share of each one's step that the weights take."""
-        run = len(self.corpus.ids) * min(self.settings.epochs, USUAL_EPOCHS)
-        staleness = Staleness.bounded(
-            run=run, threads=self.settings.thread_count, shortest=batch, longest=batch, rounds=ROUNDS
+    def _bound_staleness(self) -> int:
+        """Choose the threads, and the share of each one's step that the weights take. Give the tokens in a step."""
+        settings, length = self.settings, len(self.corpus.ids)
+        longest = max(2 * settings.bptt, min(BATCH, length // MIN_STEPS))
+        allowed = Staleness.bounded(
+            run=length * min(settings.epochs, USUAL_EPOCHS),
+            threads=settings.thread_count,
+            shortest=min(longest, max(2 * settings.bptt, MIN_BATCH)),
+            longest=longest,
+            rounds=ROUNDS,
         )
+        self.blocks_per_job = max(2, int(allowed.interval) // settings.bptt)
+        batch = self.blocks_per_job * settings.bptt
+        staleness = Staleness(allowed.threads, batch)
         counts, haste = self.corpus.vocabulary.counts, self.rate / RNN_RATE
         self.threads = staleness.threads
         self.dense_shares = {name: float(staleness.shares(haste * pull / batch)) for name, pull in DENSE_PULLS.items()}
         self.input_shares = staleness.shares(haste * INPUT_PULL * counts / counts.sum())
+        return batch
 
     def worker(self) -> RnnWorker:
         return RnnWorker(self)
