@@ -24,7 +24,7 @@ PREFERENCE_SETS = ("pado", "mcrae")
 COUNT_AND_PREDICT = {
     "Count (PPMI)": "train --model ppmi --size 300",
     "Predict (CBOW)": "train --size 300 --sample 1e-4 --negative 10 --iter 2",
-    "--preset best": "train --preset best --iter 1",
+    "--preset best": "train --preset best --iter 2",
 }
 RNNS = {f"RNN-{size}": f"rnnlm train --hidden {size} --iter 1 --dropout 0" for size in (80, 320, 640)}
 MODELS = {
