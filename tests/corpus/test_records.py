@@ -76,7 +76,7 @@ def test_nested_fields_lists_and_gaps(run, name):
 
 @pytest.mark.parametrize("name", [*NAMES, "r.parquet"])
 def test_without_a_field(run, fails, name):
-    assert "--field; its fields are 1 ('id'), 2 ('body')" in fails(*COUNT, saved(name, [{"id": 1, "body": "a"}]))
+    assert "--group-by; its fields are 1 ('id'), 2 ('body')" in fails(*COUNT, saved(name, [{"id": 1, "body": "a"}]))
     for record in ({"id": 1, "Text": "a"}, {"body": "a"}):
         assert run(*COUNT, saved(name, [record])).out == "</s> 1\na 1\n"
 

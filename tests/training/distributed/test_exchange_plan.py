@@ -65,8 +65,8 @@ def plan_of(loads, shares, epochs):
 
 
 def test_common_rows_are_traded_often_and_no_load_is_lost():
-    loads = 1e-3 / np.arange(1, 2001)
-    plan, (trades, collected) = plan_of(loads, [2 * 10**6] * 3, 1), np.zeros((2, len(loads)))
+    loads = 5e-5 / np.arange(1, 2001)
+    plan, (trades, collected) = plan_of(loads, [4 * 10**7] * 3, 1), np.zeros((2, len(loads)))
     *ends, last = plan.rounds(0, 0)
     for end in ends:
         plan.advance(end)
@@ -76,7 +76,16 @@ def test_common_rows_are_traded_often_and_no_load_is_lost():
     assert (np.diff(trades) <= 0).all() and trades[0] > len(ends) / 2 and trades[-1] == 0
     plan.advance(last)
     collected += plan.collect("input", np.arange(len(loads)))
-    np.testing.assert_allclose(collected, loads * 2e6 / 2, rtol=1e-3)  # the rate falls evenly to 0
+    np.testing.assert_allclose(collected, loads * 4e7 / 2, rtol=1e-3)  # the rate falls evenly to 0
+
+
+def test_a_short_run_trades_at_a_lower_load():
+    def n_due(tokens):
+        plan = plan_of(2000 / tokens / np.arange(1, 2001), [tokens] * 3, 1)
+        plan.advance(0.5)
+        return sum(map(len, plan.due("input")))
+
+    assert n_due(10**7) > 2 * n_due(4 * 10**7)
 
 
 def test_a_rank_with_no_text_does_not_dilute_the_others():

@@ -172,7 +172,7 @@ class RnnLearner(Learner):
 
     def conclude(self, record: dict[str, Any]) -> bool:
         loss, (best, factor, _) = math.log(record["valid_perplexity"]), self._state
-        if not loss < 2 * self.untrained_loss:
+        if not min(loss, best) < 2 * self.untrained_loss:  # a bad epoch after a good one only lowers the rate
             raise W2VError(f"training diverged at the learning rate {self.rate:g}; lower --alpha")
         if loss < best:
             self.best.take(self._candidate)
