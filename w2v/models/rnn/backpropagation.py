@@ -16,7 +16,8 @@ from w2v.settings import RnnSettings
 WARM_UP = 8  # tokens read before a block, to recover the state there
 # The rate of each kind of weight, as a multiple of --alpha. The dense ones use Adam, the others Adagrad.
 DENSE_RATE, INPUT_RATE, OUTPUT_RATE = 0.04, 400, 8
-WIDE = 100  # hidden units, beyond which the dense rate falls, since a step's effect grows with the width
+# A step's effect grows with the width, so the dense rate and the output rows' fall beyond so many hidden units.
+DENSE_WIDTH, OUTPUT_WIDTH = 100, 640
 DENSE_DECAY = 0.02  # for each unit of the rate
 INPUT_DECAY = 0.004  # at each use of a word, so that its vector forgets the noise of earlier steps
 LEAST_GRADIENT = 0.2  # of an output row; rows with less are sampled, as w2v/kernels/softmax.pxi describes
@@ -118,7 +119,8 @@ class RnnWorker(Worker):
         self._multiply(slopes, network.weights["classes"][:, : network.hidden], errors)
         self._multiply(slopes.T, outputs, self.gradients["classes"])
         classes, rows = network.class_of[targets], network.row_of[targets]
-        self._layer.run(outputs, classes, rows, logs, errors, rate * OUTPUT_RATE, draws)
+        output_rate = rate * OUTPUT_RATE * min(1, OUTPUT_WIDTH / network.hidden)
+        self._layer.run(outputs, classes, rows, logs, errors, output_rate, draws)
         if len(errors) < len(real):
             errors, found = np.zeros((len(real), width), np.float32), errors
             errors[kept] = found
@@ -133,7 +135,7 @@ class RnnWorker(Worker):
         core.add_rows(
             network.weights["input"], words[:-1].ravel(), errors, input_rate, model.input_shares, model.energy["input"]
         )
-        dense_rate = rate * DENSE_RATE * min(1, WIDE / network.hidden)
+        dense_rate = rate * DENSE_RATE * min(1, DENSE_WIDTH / network.hidden)
         for name, scale in (("classes", 1), ("recurrent", 1 / network.gain)):
             own_rate = dense_rate * scale * model.dense_shares[name]
             core.adam(network.weights[name], self.gradients[name], model.moments[name], own_rate, DENSE_DECAY)
