@@ -9,7 +9,7 @@ from support import numeric_slope, planted_text, read_corpus, records, topic_pur
 import w2v
 from w2v.arrays import aligned_zeros
 from w2v.corpus.sources.listing import Listing
-from w2v.models.learner import Tally
+from w2v.models.learner import Job, Tally
 from w2v.models.rnn import backpropagation, learning
 from w2v.models.rnn.multipliers import BlasMultiplier, fastest_multiplier
 from w2v.models.rnn.network import Network
@@ -115,6 +115,19 @@ def test_only_a_carried_state_sees_the_line_before(run):
         result = run("rnnlm", "test", "model", "corpus.txt", "--json")
         assert low < records(result)[0]["perplexity"] < high
         assert ("carried" in result.err) == bool(flags)
+
+
+def test_a_very_wide_network_does_not_diverge(monkeypatch):
+    monkeypatch.setattr(learning, "MIN_STEPS", 1)  # so that a short text has steps of full length
+    random = np.random.default_rng(0)
+    text = write("zipf.txt", "\n".join(map(" ".join, (2000 ** random.random((600, 20))).astype(int).astype(str))))
+    corpus = read_corpus(text)
+    learner = learning.RnnLearner(corpus, corpus.ids, RnnSettings(hidden=1600, dropout=0, threads=1))
+    starts, worker = np.arange(0, len(corpus.ids) - 100, learner.block), learner.worker()
+    for number in range(14):
+        job = Job(random.choice(starts, learner.blocks_per_job), np.ones(1, np.float32), 1, 0, number, 10**6)
+        tally = Tally.total(worker.train(job))
+        assert tally.loss / tally.predictions < 2 * learner.untrained_loss
 
 
 def test_a_stored_model_gives_the_same_scores(planted):

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from w2v.arrays import Doubles, aligned_zeros
+from w2v.arrays import Doubles, aligned_zeros, slabs
 from w2v.corpus.corpus import Scan
 from w2v.corpus.id_stream import IdStream
 from w2v.corpus.rules import apply_rules, without_markers
@@ -22,6 +22,8 @@ from w2v.models.rnn.network import UNKNOWN, Network
 from w2v.models.rnn.scoring import BLOCK, stream_logs, token_logs
 from w2v.runtime.machine import parallel_map
 from w2v.settings import GenerateSettings, InferenceSettings, TextSettings
+
+TASK_CHARACTERS = 1 << 17
 
 _WORD = re.compile(r"[^ \t]+")
 
@@ -84,6 +86,13 @@ def _tokens(network: Network, lines: Iterable[str]) -> list[list[str]]:
     return list(map(_WORD.findall, to_text(text).split("\n")[:-1]))
 
 
+def _in_tasks(batches: Iterable[list[str]]) -> Iterator[list[str]]:
+    """Divide the batches, so that a small file too has work for several threads."""
+    for lines in batches:
+        mean_length = sum(map(len, lines)) // max(len(lines), 1) + 1
+        yield from (lines[part] for part in slabs(len(lines), mean_length, TASK_CHARACTERS))
+
+
 def score_lines(network: Network, source: Source, settings: InferenceSettings) -> Iterator[list[ScoredLine]]:
     """Yield the scores of the lines as they arrive, each from a cleared state.
 
@@ -103,7 +112,7 @@ def score_lines(network: Network, source: Source, settings: InferenceSettings) -
         unknowns = np.add.reduceat(ids == unknown, starts, dtype=np.int64).tolist()
         return list(map(ScoredLine, labels, sentences, np.split(logs, starts[1:]), unknowns))
 
-    batches = source.lines(settings)
+    batches = _in_tasks(source.lines(settings))
     yield from map(score, batches) if source.needs_caller else parallel_map(score, batches, settings.thread_count)
 
 
