@@ -19,11 +19,16 @@ cdef struct Bag:
     Py_ssize_t size, centre
     vec* origin
     vec* hidden
+    vec* later[2]  # rows to prefetch: one while gathering, and two while scattering
     Tile* tiles
-    vec* steps  # of the first tile; the others' follow
+    float* steps  # of the first tile; the others' follow
     Py_ssize_t n_tiles
     float position_rate
     const float* shares  # of a word's subwords, which have no `centre`
+
+
+cdef inline void prefetch_strip(const vec* strip, int count) noexcept nogil:
+    prefetch_lines(<const char*>strip, (count * LANES + LINE_FLOATS - 1) // LINE_FLOATS)
 
 
 cdef inline void gather(Bag* bag, Py_ssize_t start, int count) noexcept nogil:
@@ -35,6 +40,7 @@ cdef inline void gather(Bag* bag, Py_ssize_t start, int count) noexcept nogil:
     cdef Py_ssize_t i, k
     for k in range(count):
         sums[k] = splat(0)
+    prefetch_strip(bag.later[0] + start, count)
     if bag.weights == NULL:
         for i in range(bag.size):
             row = bag.rows[i + (i >= bag.centre)] + start
@@ -55,18 +61,20 @@ cdef inline void scatter(Bag* bag, Py_ssize_t start, int count) noexcept nogil:
     cdef vec step, value, weighting
     cdef vec* row
     cdef vec* weight
-    cdef vec* steps = bag.steps
+    cdef float* steps = bag.steps
     cdef Py_ssize_t tile, i, k
     for k in range(count):
         hidden[k], error[k] = bag.hidden[start + k], splat(0)
+    prefetch_strip(bag.later[0] + start, count)
     for tile in range(bag.n_tiles):
         for i in range(bag.tiles[tile].width):
-            row, step = bag.tiles[tile].rows[i] + start, splat((<float*>steps)[i])
+            row, step = bag.tiles[tile].rows[i] + start, splat(steps[i])
             for k in range(count):
                 value = in_register(row[k])
                 error[k] += step * value
                 row[k] = value + step * hidden[k]
-        steps += vectors_in(bag.tiles[tile].width)
+        steps += bag.tiles[tile].width
+    prefetch_strip(bag.later[1] + start, count)
     if bag.weights == NULL:
         for i in range(bag.size):
             row = bag.rows[i + (i >= bag.centre)] + start
@@ -80,10 +88,6 @@ cdef inline void scatter(Bag* bag, Py_ssize_t start, int count) noexcept nogil:
                 value, weighting = in_register(row[k]), in_register(weight[k])
                 row[k] = value + weighting * error[k]
                 weight[k] = weighting + step * value * error[k]
-
-
-cdef inline void prefetch_strip(const vec* strip, int count) noexcept nogil:
-    prefetch_lines(<const char*>strip, (count * LANES + LINE_FLOATS - 1) // LINE_FLOATS)
 
 
 cdef inline void compose(Bag* bag, Py_ssize_t start, int count) noexcept nogil:

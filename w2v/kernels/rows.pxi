@@ -12,6 +12,16 @@ from w2v.arrays import aligned_zeros
 cdef enum:
     ROWS_AHEAD = 8  # between a row's prefetch and its copying
 
+cdef struct Layout:  # where a thread finds its rows; a loop that copies this keeps it in registers
+    size_t shared, to_own  # the matrix's address, and the distance from there to the copies
+    size_t row_bytes
+    Py_ssize_t n_copied
+
+
+cdef inline vec* locate(Layout* layout, Py_ssize_t index) noexcept nogil:
+    cdef size_t copied = -<size_t>(index < layout.n_copied)  # a mask: a branch would be a coin toss
+    return <vec*>(layout.shared + (layout.to_own & copied) + index * layout.row_bytes)
+
 
 @cython.final
 cdef class Rows:
@@ -27,6 +37,7 @@ cdef class Rows:
     cdef vec* shared
     cdef vec* own
     cdef vec* base  # the copies as they were borrowed
+    cdef Layout layout
     cdef Py_ssize_t stride
     cdef Py_ssize_t n_copied, n_kept
     cdef int32_t[::1] wanted  # rows, of which the first `n_borrowed` have been copied
@@ -42,14 +53,16 @@ cdef class Rows:
         self.shared = <vec*>&matrix[0, 0]
         self.own = <vec*>&self.copies[0, 0]
         self.base = <vec*>&self.copies[self.n_copied, 0]
+        self.layout = Layout(
+            <size_t>self.shared, <size_t>self.own - <size_t>self.shared, self.stride * sizeof(vec), self.n_copied
+        )
         self.wanted = np.arange(self.n_copied + 1, dtype=np.int32)
         self.n_wanted = n_kept
         self.is_wanted = (np.arange(self.n_copied + 1) < n_kept).astype(np.uint8)
         self.is_wanted[self.n_copied] = 1
 
     cdef inline vec* row(self, Py_ssize_t index) noexcept nogil:
-        cdef size_t copied = -<size_t>(index < self.n_copied)  # a mask: a branch would be a coin toss
-        return <vec*>(<size_t>self.own & copied | <size_t>self.shared & ~copied) + index * self.stride
+        return locate(&self.layout, index)
 
     cdef inline bint has_optional_rows(self) noexcept nogil:
         return self.n_kept < self.n_copied

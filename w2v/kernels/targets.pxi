@@ -8,7 +8,7 @@ import numpy as np
 cdef enum:
     REUSE = 10  # windows that one noise word serves, at most
     SPACING = 11  # windows between those, so that they seldom share a context word
-    DEEP_NODES = 4  # the end of a path, which is likely to be out of cache
+    SHALLOW_NODES = 9  # the start of a path, which is likely to be in the cache
 
 
 @cython.final
@@ -74,50 +74,62 @@ cdef class Targets:
 
     cdef inline Py_ssize_t build(self, int32_t word, Py_ssize_t prediction, Tile* tiles) noexcept nogil:
         """Fill `tiles` and give their number."""
-        cdef Py_ssize_t i, j, count = 0
+        cdef Py_ssize_t count = self.build_noise(word, prediction, tiles) if self.n_negatives else 0
+        return count + (self.build_path(word, tiles + count) if self.nodes is not None else 0)
+
+    cdef inline Py_ssize_t build_noise(self, int32_t word, Py_ssize_t prediction, Tile* tiles) noexcept nogil:
+        cdef Py_ssize_t j, count = 0
         cdef int width, negative
-        cdef size_t row, own
-        cdef size_t* noise_rows
-        cdef int64_t* picks
-        if self.n_negatives:
-            own = <size_t>self.outputs.row(word)
-            noise_rows, picks = &self.noise_rows[prediction * self.fresh], &self.picks[0]
-            while count * WIDTH <= self.n_negatives:
-                negative = 0
-                for j in range(WIDTH):
-                    row = noise_rows[picks[count * WIDTH + j]]
-                    tiles[count].rows[j] = <vec*>row
-                    negative |= (row != own) << j  # noise that is the word itself is skipped
-                width = min(<Py_ssize_t>WIDTH, self.n_negatives + 1 - count * WIDTH)
-                tiles[count].width = width
-                tiles[count].positive = count == 0  # the first tile's first row is the word's own
-                tiles[count].negative = negative & ((1 << width) - 1 - tiles[count].positive)
-                count += 1
-            tiles[0].rows[0] = <vec*>own
-        if self.nodes is not None:
-            i = self.offsets[word]
-            while i < self.offsets[word + 1]:
-                width = min(<Py_ssize_t>WIDTH, self.offsets[word + 1] - i)
-                negative = 0
-                for j in range(width):
-                    tiles[count].rows[j] = self.nodes.row(self.paths[i + j] >> 1)
-                    negative |= (self.paths[i + j] & 1) << j
-                tiles[count].width, tiles[count].negative = width, negative
-                tiles[count].positive = (1 << width) - 1 - negative
-                i += WIDTH
-                count += 1
+        cdef size_t row, own = <size_t>self.outputs.row(word)
+        cdef size_t* noise_rows = &self.noise_rows[prediction * self.fresh]
+        cdef int64_t* picks = &self.picks[0]
+        while count * WIDTH <= self.n_negatives:
+            negative = 0
+            for j in range(WIDTH):
+                row = noise_rows[picks[count * WIDTH + j]]
+                tiles[count].rows[j] = <vec*>row
+                negative |= (row != own) << j  # noise that is the word itself is skipped
+            width = min(<Py_ssize_t>WIDTH, self.n_negatives + 1 - count * WIDTH)
+            tiles[count].width = width
+            tiles[count].positive = count == 0  # the first tile's first row is the word's own
+            tiles[count].negative = negative & ((1 << width) - 1 - tiles[count].positive)
+            count += 1
+        tiles[0].rows[0] = <vec*>own
         return count
 
-    cdef inline void fetch(self, int32_t word, Py_ssize_t prediction, Py_ssize_t columns) noexcept nogil:
+    cdef inline Py_ssize_t build_path(self, int32_t word, Tile* tiles) noexcept nogil:
+        cdef Layout nodes = self.nodes.layout
+        cdef const int32_t* path = &self.paths[0] + self.offsets[word]
+        cdef Py_ssize_t j, count = 0, left = self.offsets[word + 1] - self.offsets[word]
+        cdef int width, negative, turn
+        while left > 0:
+            negative, width = 0, min(<Py_ssize_t>WIDTH, left)
+            for j in range(WIDTH):  # the end of a loop as long as `width` would be mispredicted
+                turn = path[min(j, width - 1)]
+                tiles[count].rows[j] = locate(&nodes, turn >> 1)
+                negative |= (turn & 1) << j
+            tiles[count].width = width
+            tiles[count].negative = negative & ((1 << width) - 1)
+            tiles[count].positive = ~negative & ((1 << width) - 1)
+            path, left, count = path + WIDTH, left - WIDTH, count + 1
+        return count
+
+    cdef inline void fetch_paths(self, int32_t word, int32_t later_word) noexcept nogil:
+        """Start loading one word's path, and the place of a later one's."""
+        prefetch_to_read(&self.paths[0] + self.offsets[word])
+        prefetch_to_read(&self.paths[0] + self.offsets[word + 1])
+        prefetch_to_read(&self.offsets[later_word])
+
+    cdef inline void fetch(self, int32_t word, Py_ssize_t prediction, Ahead* ahead, bint at_once) noexcept nogil:
         """Start loading the rows that a later prediction is the first to use."""
         cdef Py_ssize_t i
         if self.n_negatives:
-            prefetch_row(self.outputs.row(word), columns)
+            fetch_row(ahead, self.outputs.row(word), at_once)
             for i in range(self.fresh):
-                prefetch_row(<vec*>self.noise_rows[prediction * self.fresh + self.reach + i], columns)
+                fetch_row(ahead, <vec*>self.noise_rows[prediction * self.fresh + self.reach + i], at_once)
         if self.nodes is not None:
-            for i in range(max(self.offsets[word], self.offsets[word + 1] - DEEP_NODES), self.offsets[word + 1]):
-                prefetch_row(self.nodes.row(self.paths[i] >> 1), columns)
+            for i in range(self.offsets[word] + SHALLOW_NODES, self.offsets[word + 1]):
+                fetch_row(ahead, self.nodes.row(self.paths[i] >> 1), at_once)
 
     cdef void want(self, const int32_t* words, Py_ssize_t count) noexcept nogil:
         """Note that these words will be predicted."""

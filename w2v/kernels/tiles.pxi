@@ -12,6 +12,7 @@ from libc.string cimport memcpy
 cdef enum:
     WIDTH = 6
     TILE_FLOATS = 16  # 2 * WIDTH, rounded up to whole vectors
+    FLOATS_PER_PREFETCH = 128  # of a row, in an update
 
 cdef struct Tile:
     vec* rows[WIDTH]
@@ -19,9 +20,9 @@ cdef struct Tile:
     int positive, negative  # a bit for each row; a row with neither is skipped
 
 cdef struct Scores:
-    vec* values  # first scores, then steps: rate * (label - sigmoid(score))
-    vec* signs  # 1 for label 1, -1 for label 0, and 0 to skip
-    Py_ssize_t count
+    float* values  # first scores, then steps: rate * (label - sigmoid(score))
+    float* signs  # 1 for label 1, -1 for label 0, and 0 to skip
+    Py_ssize_t count  # of both; the signs after them are 0
     # The loss is the log of the product of 1 / probability over all pairs, which needs only one logarithm.
     # To stay in range, each lane's product is kept as a mantissa and the sum of `factors` biased exponents.
     vec mantissa
@@ -63,14 +64,14 @@ cdef inline void score_shape(
     cdef Py_ssize_t part
     dot_products(inputs, height, tile.rows, width, columns, sums)
     for part in range(vectors_in(height * width)):
-        scores.values[scores.count] = sums[part]
-        scores.signs[scores.count] = positive[part] - negative[part]
-        scores.count += 1
+        (<vec*>(scores.values + scores.count))[part] = sums[part]
+        (<vec*>(scores.signs + scores.count))[part] = positive[part] - negative[part]
+    scores.count += height * width
 
 
 cdef inline float* score(vec** inputs, int height, Tile* tile, Py_ssize_t columns, Scores* scores) noexcept nogil:
     """Append a tile's scores, and give the place where its steps will be."""
-    cdef float* place = <float*>&scores.values[scores.count]
+    cdef float* place = scores.values + scores.count
     if tile.width == 6:
         score_shape(inputs, height, tile, 6, columns, scores)
     elif tile.width == 5:
@@ -87,7 +88,7 @@ cdef inline float* score(vec** inputs, int height, Tile* tile, Py_ssize_t column
 
 
 cdef inline void start_scores(Scores* scores, float[:, ::1] memory) noexcept nogil:
-    scores.values, scores.signs = <vec*>&memory[0, 0], <vec*>&memory[1, 0]
+    scores.values, scores.signs = &memory[0, 0], &memory[1, 0]
     scores.mantissa, scores.exponent = splat(1), as_bits(splat(0))
     scores.count = scores.factors = 0
 
@@ -96,16 +97,20 @@ cdef inline void find_steps(Scores* scores, float rate) noexcept nogil:
     """Turn the appended scores into steps, and add their loss."""
     cdef vec sign, odds, product, mantissa = scores.mantissa
     cdef bits exponent = scores.exponent
-    cdef Py_ssize_t i
-    for i in range(scores.count):
-        sign = scores.signs[i]
-        odds = exponential(-sign * scores.values[i]) * (sign * sign)  # against the label
-        scores.values[i] = sign * splat(rate) * odds / (odds + splat(1))
+    cdef vec* values = <vec*>scores.values
+    cdef vec* signs = <vec*>scores.signs
+    cdef Py_ssize_t i, count = vectors_in(scores.count)
+    for i in range(count):  # in two passes, since a core overlaps short chains of operations better than long ones
+        values[i] = exponential(-signs[i] * values[i])
+    for i in range(count):
+        sign, signs[i] = signs[i], splat(0)
+        odds = values[i] * (sign * sign)  # against the label
+        values[i] = sign * splat(rate) * odds / (odds + splat(1))
         product = mantissa * (odds + splat(1))
         exponent += as_bits(product) >> MANTISSA_BITS
         mantissa = as_vec(as_bits(product) & MANTISSA_MASK | BITS_OF_ONE)
     scores.mantissa, scores.exponent = mantissa, exponent
-    scores.factors += scores.count
+    scores.factors += count
     scores.count = 0
 
 
@@ -122,14 +127,14 @@ cdef inline double loss_in_nats(Scores* scores) noexcept nogil:
 
 
 cdef inline void update_shape(
-    vec** inputs, int height, Tile* tile, int width, Py_ssize_t columns, float* steps
+    vec** inputs, int height, Tile* tile, int width, Py_ssize_t columns, float* steps, vec* later
 ) noexcept nogil:
     cdef vec[2 * WIDTH] step
     cdef vec[2] value, change
     cdef (vec*)[2] rows
     cdef (vec*)[WIDTH] outputs
     cdef vec output
-    cdef Py_ssize_t column
+    cdef Py_ssize_t column, stop, start = 0
     cdef int i, j
     for i in range(height * width):
         step[i] = splat(steps[i])
@@ -137,31 +142,37 @@ cdef inline void update_shape(
         rows[i] = inputs[i]
     for j in range(width):
         outputs[j] = tile.rows[j]
-    for column in range(columns):
-        for i in range(height):
-            value[i] = rows[i][column]
-        for j in range(width):  # each row is stored before the next is loaded, since two may be one word
-            output = in_register(outputs[j][column])
+    while start < columns:
+        stop = min(start + FLOATS_PER_PREFETCH // LANES, columns)
+        prefetch_row(later + start, stop - start)
+        for column in range(start, stop):
             for i in range(height):
-                change[i] = step[i] * output if j == 0 else change[i] + step[j * height + i] * output
+                value[i] = rows[i][column]
+            for j in range(width):  # each row is stored before the next is loaded, since two may be one word
+                output = in_register(outputs[j][column])
+                for i in range(height):
+                    change[i] = step[i] * output if j == 0 else change[i] + step[j * height + i] * output
+                for i in range(height):
+                    output += step[j * height + i] * value[i]
+                outputs[j][column] = output
             for i in range(height):
-                output += step[j * height + i] * value[i]
-            outputs[j][column] = output
-        for i in range(height):
-            rows[i][column] += change[i]
+                rows[i][column] += change[i]
+        start = stop
 
 
-cdef inline void update(vec** inputs, int height, Tile* tile, Py_ssize_t columns, float* steps) noexcept nogil:
-    """For each pair, add step * input to the output row, and step * output to the input row."""
+cdef inline void update(
+    vec** inputs, int height, Tile* tile, Py_ssize_t columns, float* steps, vec* later
+) noexcept nogil:
+    """For each pair, add step * input to the output row, and step * output to the input row. Prefetch `later`."""
     if tile.width == 6:
-        update_shape(inputs, height, tile, 6, columns, steps)
+        update_shape(inputs, height, tile, 6, columns, steps, later)
     elif tile.width == 5:
-        update_shape(inputs, height, tile, 5, columns, steps)
+        update_shape(inputs, height, tile, 5, columns, steps, later)
     elif tile.width == 4:
-        update_shape(inputs, height, tile, 4, columns, steps)
+        update_shape(inputs, height, tile, 4, columns, steps, later)
     elif tile.width == 3:
-        update_shape(inputs, height, tile, 3, columns, steps)
+        update_shape(inputs, height, tile, 3, columns, steps, later)
     elif tile.width == 2:
-        update_shape(inputs, height, tile, 2, columns, steps)
+        update_shape(inputs, height, tile, 2, columns, steps, later)
     else:
-        update_shape(inputs, height, tile, 1, columns, steps)
+        update_shape(inputs, height, tile, 1, columns, steps, later)

@@ -9,7 +9,9 @@ import numpy as np
 from w2v.arrays import aligned_zeros
 
 cdef enum:
-    AHEAD = 3  # windows between a row's prefetch and its use
+    BUNCH = 8  # windows whose new rows are listed for prefetching together
+    LEAD = 5  # windows between that and the bunch's first
+    LATE_ROWS = 6  # that may then still wait from the last bunch
     QUEUE = 8  # tiles that skip-gram scores before it updates any
     GROUP = 4  # windows that CBOW scores before it updates any
     # Both shrink at a high rate, as `batch_length` says. In a list or a table one pair of words would be
@@ -31,10 +33,11 @@ cdef inline Py_ssize_t batch_length(float rate, Py_ssize_t longest) noexcept nog
 
 
 cdef void train_tasks(
-    Task* tasks, Py_ssize_t count, Py_ssize_t columns, float rate, Scores* shared_scores
+    Task* tasks, Py_ssize_t count, Py_ssize_t columns, float rate, Scores* shared_scores, Ahead* ahead
 ) noexcept nogil:
     cdef Scores scores = shared_scores[0]
     cdef Py_ssize_t i
+    cdef vec* later
     for i in range(count):
         if tasks[i].rows[1] != NULL:
             tasks[i].steps = score(tasks[i].rows, 2, tasks[i].tile, columns, &scores)
@@ -43,10 +46,11 @@ cdef void train_tasks(
     find_steps(&scores, rate)
     shared_scores[0] = scores
     for i in range(count):
+        later = take_ahead(ahead)
         if tasks[i].rows[1] != NULL:
-            update(tasks[i].rows, 2, tasks[i].tile, columns, tasks[i].steps)
+            update(tasks[i].rows, 2, tasks[i].tile, columns, tasks[i].steps, later)
         else:
-            update(tasks[i].rows, 1, tasks[i].tile, columns, tasks[i].steps)
+            update(tasks[i].rows, 1, tasks[i].tile, columns, tasks[i].steps, later)
 
 
 @cython.final
@@ -74,6 +78,7 @@ cdef class Trainer:
     cdef float[:, ::1] score_memory, tile_memory
     cdef Tile* tiles
     cdef Task[QUEUE] tasks
+    cdef Ahead ahead
     cdef int64_t n_predictions
 
     def __init__(
@@ -82,7 +87,7 @@ cdef class Trainer:
     ):
         self.plan, self.inputs, self.targets, self.skipgram = plan, inputs, targets, skipgram
         self.composer, self.positions, self.position_rate = composer, positions, position_rate
-        self.columns = vectors_in(size)
+        self.columns = self.ahead.columns = vectors_in(size)
         self.parts_per_block, self.parts_held = parts_per_block, parts_held
         self.input_rows = np.zeros(plan.capacity, np.uintp)
         self.repeats = np.zeros(plan.capacity + 2 * RECENT, np.int32)
@@ -95,7 +100,7 @@ cdef class Trainer:
         self.score_memory = aligned_zeros(2, n_tiles * TILE_FLOATS)
         self.tile_memory = aligned_zeros(1, n_tiles * sizeof(Tile) // sizeof(float))
         self.tiles = <Tile*>&self.tile_memory[0, 0]
-        targets.reserve(max(plan.block, plan.capacity if self.noise_per_pair() else 0) + AHEAD)
+        targets.reserve(max(plan.block, plan.capacity if self.noise_per_pair() else 0))
 
     cdef inline bint noise_per_pair(self) noexcept nogil:
         return self.skipgram and self.targets.n_negatives and not self.targets.reuse
@@ -134,7 +139,7 @@ cdef class Trainer:
         self.plan.plan(start, seed)
         self.locate_words()
         if not self.noise_per_pair():
-            self.targets.draw_noise(self.plan.n_windows + AHEAD, &self.plan.random)
+            self.targets.draw_noise(self.plan.n_windows, &self.plan.random)
         return 0
 
     cdef double train_windows(self, Py_ssize_t first, Py_ssize_t stop, float rate) noexcept nogil:
@@ -200,14 +205,29 @@ cdef class Trainer:
         cdef Py_ssize_t oldest = self.plan.windows[max(index - QUEUE, 0)].centre
         self.composer.move_to(oldest - self.plan.radius, self.plan.windows[index].centre + self.plan.radius + 1)
 
+    cdef inline int32_t centre_word(self, Py_ssize_t index) noexcept nogil:
+        return self.plan.words[self.plan.windows[min(index, self.plan.n_windows - 1)].centre]
+
+    cdef void fetch_bunch(self, Py_ssize_t first) noexcept nogil:
+        """Start loading the rows that a bunch of windows brings in, and the paths of the bunches after it."""
+        cdef Py_ssize_t index, place
+        cdef size_t n_earlier = self.ahead.n_added
+        catch_up(&self.ahead, LATE_ROWS)
+        for index in range(first, min(first + BUNCH, self.plan.n_windows)):
+            if self.composer is None:
+                place = min(self.plan.windows[index].centre + self.plan.radius, self.plan.n_words - 1)
+                fetch_row(&self.ahead, <vec*>self.input_rows[place], at_once=False)
+            self.targets.fetch(self.centre_word(index), index, &self.ahead, at_once=False)
+            if self.targets.nodes is not None:
+                self.targets.fetch_paths(self.centre_word(index + BUNCH), self.centre_word(index + 2 * BUNCH))
+        find_pages(&self.ahead, n_earlier)
+
     cdef inline Py_ssize_t begin(self, Py_ssize_t index, Tile* tiles) noexcept nogil:
-        """Build the tiles of one window, and prefetch for a later one."""
-        cdef Py_ssize_t centre = self.plan.windows[min(index + AHEAD, self.plan.n_windows - 1)].centre
+        """Build the tiles of one window, and give their number."""
+        if index % BUNCH == 0:
+            self.fetch_bunch(index + LEAD)
         if self.composer is not None:
             self.compose_for(index)
-        else:
-            prefetch_row(<vec*>self.input_rows[min(centre + self.plan.radius, self.plan.n_words - 1)], self.columns)
-        self.targets.fetch(self.plan.words[centre], index + AHEAD, self.columns)
         return self.targets.build(self.plan.words[self.plan.windows[index].centre], index, tiles)
 
     cdef void train_skipgram(self, Py_ssize_t first, Py_ssize_t stop, float rate, Scores* scores) noexcept nogil:
@@ -230,10 +250,10 @@ cdef class Trainer:
                     task.rows[1] = self.context(&window, 2 * i + 1) if 2 * i + 1 < window.size else NULL
                     queued += 1
                     if queued >= length:
-                        train_tasks(self.tasks, queued, self.columns, rate, scores)
+                        train_tasks(self.tasks, queued, self.columns, rate, scores, &self.ahead)
                         queued = 0
                 tile += 1
-        train_tasks(self.tasks, queued, self.columns, rate, scores)
+        train_tasks(self.tasks, queued, self.columns, rate, scores, &self.ahead)
 
     cdef void train_pairs(self, Py_ssize_t first, Py_ssize_t stop, float rate, Scores* scores) noexcept nogil:
         """Skip-gram as the C tool has it: fresh noise for each context word, and an update after each."""
@@ -250,12 +270,12 @@ cdef class Trainer:
             self.targets.draw_noise(window.size, &self.plan.random)
             self.targets.borrow(0, window.size)
             for i in range(window.size):
-                self.targets.fetch(word, i, self.columns)
+                self.targets.fetch(word, i, &self.ahead, at_once=True)
             for i in range(window.size):
                 task.rows[0], task.rows[1] = self.context(&window, i), NULL
                 for tile in range(self.targets.build(word, i, self.tiles)):
                     task.tile = &self.tiles[tile]
-                    train_tasks(&task, 1, self.columns, rate, scores)
+                    train_tasks(&task, 1, self.columns, rate, scores, &self.ahead)
 
     cdef void train_cbow(self, Py_ssize_t start, Py_ssize_t stop, float rate, Scores* shared_scores) noexcept nogil:
         """The mean of the context predicts the centre, and each context word takes the whole error."""
@@ -271,13 +291,16 @@ cdef class Trainer:
             count = 1 if self.is_repetitive(start) else min(usual, stop - start)
             for i in range(count):
                 self.fill(&bags[i], start + i)
+                bags[i].later[0] = take_ahead(&self.ahead)
                 by_strips(GATHER, &bags[i], columns)
             for i in range(count):
-                bags[i].steps = &scores.values[scores.count]
+                bags[i].steps = scores.values + scores.count
                 for tile in range(bags[i].n_tiles):
                     score(&bags[i].hidden, 1, &bags[i].tiles[tile], columns, &scores)
             find_steps(&scores, rate)
             for i in range(count):
+                bags[i].later[0] = take_ahead(&self.ahead)
+                bags[i].later[1] = take_ahead(&self.ahead)
                 by_strips(SCATTER, &bags[i], columns)
             start += count
         shared_scores[0] = scores
