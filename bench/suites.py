@@ -12,7 +12,7 @@ from pathlib import Path
 
 import w2v
 from bench import inputs
-from bench.harness import OUT, Case, Contender
+from bench.harness import LOG, OUT, Case, Contender
 from bench.jobs import jobs
 from bench.programs import MODELS, VECTORS, W2V, Job, built, call, known_words, our_perplexity, paths, quality
 from bench.release import release
@@ -241,7 +241,7 @@ def models() -> Iterator[Case]:
 
 
 def _exchanged() -> dict[str, float]:
-    sent = re.findall(r"([\d.]+) MB for each million", (OUT / "last.log").read_text())
+    sent = re.findall(r"([\d.]+) MB for each million", LOG.read_text())
     return quality() | ({"MB per million words": float(sent[0])} if sent else {})
 
 

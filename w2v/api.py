@@ -47,14 +47,11 @@ def progress_shown(progress: Progress | bool) -> AbstractContextManager[Progress
     return closing(ProgressBar()) if progress is True else nullcontext(progress or SILENT)
 
 
-def with_options_of(
-    settings: Callable[P, Any],
-) -> Callable[[Callable[Concatenate[A, ...], R]], Callable[Concatenate[A, P], R]]:
-    """Make a settings class's fields a function's keywords: for type checkers, for notebooks, and when it is called."""
+def checks_options_of(settings: Any) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Have a function refuse keywords that are not a settings class's fields, and show a bar for `progress=True`."""
 
-    def decorate(function: Callable[Concatenate[A, ...], R]) -> Callable[Concatenate[A, P], R]:
-        first = next(iter((own := inspect.signature(function)).parameters.values()))
-        names = [first.name, *(field.name for field in fields(settings))]  # type: ignore[arg-type]
+    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        names = [*inspect.signature(function).parameters][:-1] + [field.name for field in fields(settings)]
 
         @wraps(function)
         def checked(*arguments: Any, **options: Any) -> R:
@@ -62,8 +59,22 @@ def with_options_of(
             if options.get("progress") is not True:
                 return function(*arguments, **options)
             with progress_shown(True) as bar:
-                return function(*arguments, **options | {"progress": bar})
+                options["progress"] = bar
+                return function(*arguments, **options)
 
+        return checked
+
+    return decorate
+
+
+def with_options_of(
+    settings: Callable[P, Any],
+) -> Callable[[Callable[Concatenate[A, ...], R]], Callable[Concatenate[A, P], R]]:
+    """Do as `checks_options_of`, and show the fields as the function's keywords, to type checkers and notebooks."""
+
+    def decorate(function: Callable[Concatenate[A, ...], R]) -> Callable[Concatenate[A, P], R]:
+        checked = checks_options_of(settings)(function)
+        first = next(iter((own := inspect.signature(function)).parameters.values()))
         parameters = [first, *inspect.signature(settings).parameters.values()]
         checked.__signature__ = own.replace(parameters=parameters)  # type: ignore[attr-defined]
         return checked
@@ -172,16 +183,16 @@ def predict(model: "Vectors | StrPath", words: str | Sequence[str], n: int = Que
     return as_vectors(model, lazily=True).predict(words, n)
 
 
+@checks_options_of(EmbedSettings)
 def embed(
     model: "Vectors | StrPath", corpus: "CorpusLike", output: StrPath | None = None, **options: Any
 ) -> "Floats | None":
     """Give a row for each line or record of a corpus, or write the rows to `output`. The options are the command's."""
-    check_keywords(options, [field.name for field in fields(EmbedSettings)])
+    settings = EmbedSettings(output, **options)
     from w2v.corpus.sources.listing import Listing
     from w2v.vectors import embedding
 
-    with progress_shown(options.pop("progress", False)) as progress:
-        return embedding.embed(model, Listing.of(corpus), EmbedSettings(output, progress=progress, **options))
+    return embedding.embed(model, Listing.of(corpus), settings)
 
 
 def compare(

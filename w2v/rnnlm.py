@@ -1,11 +1,10 @@
 """The recurrent language model, from Python: `w2v.rnnlm.train(corpus).score(lines)`."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
 from itertools import chain
 from typing import Any
 
-from w2v.api import progress_shown, with_options_of
+from w2v.api import checks_options_of, with_options_of
 from w2v.corpus.sources.files import FileSource
 from w2v.corpus.sources.iterables import Text
 from w2v.corpus.sources.listing import CorpusLike, Listing
@@ -14,7 +13,6 @@ from w2v.files.paths import StrPath
 from w2v.models.rnn import inference
 from w2v.models.rnn.inference import Perplexity, ScoredLine
 from w2v.models.rnn.network import Network
-from w2v.options import check_keywords
 from w2v.settings import GenerateSettings, InferenceSettings, RnnSettings, ScoreSettings
 from w2v.vectors.model import Model
 
@@ -74,17 +72,15 @@ class LanguageModel:
         settings = ScoreSettings(unknown_penalty=unknown_penalty, threads=threads)
         return list(chain.from_iterable(inference.score_lines(self._network, Text(map(_as_line, lines)), settings)))
 
+    @checks_options_of(ScoreSettings)
     def score_file(self, path: StrPath, **options: Any) -> Iterator[list[ScoredLine]]:
         """Yield a file's scored lines in batches, as they arrive. The options are `w2v rnnlm score`'s."""
-        check_keywords(options, [own.name for own in fields(ScoreSettings)])
         return inference.score_lines(self._network, FileSource(path), ScoreSettings(**options))
 
+    @checks_options_of(InferenceSettings)
     def test(self, corpus: CorpusLike, **options: Any) -> Perplexity:
         """Measure the perplexity of a text. The options are `w2v rnnlm test`'s."""
-        check_keywords(options, [own.name for own in fields(InferenceSettings)])
-        with progress_shown(options.pop("progress", False)) as progress:
-            settings = InferenceSettings(progress=progress, **options)
-            return inference.perplexity(self._network, Listing.of(corpus), settings)
+        return inference.perplexity(self._network, Listing.of(corpus), InferenceSettings(**options))
 
     @with_options_of(GenerateSettings)
     def generate(self, n: int = GenerateSettings.n, **options: Any) -> Iterator[list[str]]:

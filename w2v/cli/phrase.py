@@ -29,8 +29,8 @@ def phrase(corpus: tuple[str, ...], train: tuple[str, ...], table: str | None, *
     from w2v.cli.printing import tab_separated, write_table
     from w2v.cli.reporting import Reporter
     from w2v.corpus.sources.listing import Listing
+    from w2v.files.decoding import to_bytes
     from w2v.files.paths import check_suffix
-    from w2v.files.reading import to_bytes
     from w2v.files.writing import check_outputs, write_output
 
     paths, options = corpus_paths(corpus, train), given(options)

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from w2v.files.decoding import to_bytes
 from w2v.files.escapes import as_cell, printable
 from w2v.files.paths import blaming
-from w2v.files.reading import to_bytes
 
 CLEAR_LINE = "\r\033[K"
 

@@ -29,7 +29,8 @@ query_options = bundle(
 
 
 def _piped_lines() -> Iterator[list[str]]:
-    from w2v.files.reading import decode, read_blocks, split_lines
+    from w2v.files.decoding import decode, split_lines
+    from w2v.files.reading import read_blocks
 
     return split_lines(decode(read_blocks("-"), "standard input"), "standard input")
 

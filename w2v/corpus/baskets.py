@@ -8,9 +8,9 @@ from w2v.arrays import Ids
 from w2v.corpus import _ids
 from w2v.corpus.corpus import Scan
 from w2v.corpus.id_stream import IdStream, whole_lines
+from w2v.files.decoding import to_bytes, to_text
 from w2v.files.escapes import as_cell
 from w2v.files.paths import StrPath
-from w2v.files.reading import to_bytes, to_text
 from w2v.files.writing import write_output
 
 SHUFFLED_BY_KERNEL = 64  # items; it shuffles what it sees of a line, and that is all of one so short

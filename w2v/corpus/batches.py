@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from w2v.corpus.sources.source import BATCH_BYTES, Batch, Source
 from w2v.errors import UsageError
-from w2v.runtime.machine import parallel_map
 from w2v.runtime.streams import map_streams
+from w2v.runtime.threads import parallel_map
 from w2v.settings import TextSettings
 
 R = TypeVar("R")

@@ -12,7 +12,7 @@ from w2v.corpus import _ids
 from w2v.errors import W2VError
 from w2v.files.paths import StrPath
 from w2v.files.scratch import scratch_folder
-from w2v.runtime.machine import parallel_map
+from w2v.runtime.threads import parallel_map
 
 BLOCK = 1 << 18
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from w2v.arrays import Longs
 from w2v.corpus.rules import HAN_AND_KANA, SOUTHEAST_ASIAN
 from w2v.errors import W2VError, counted, warn
-from w2v.files.reading import to_bytes, to_text
+from w2v.files.decoding import to_bytes, to_text
 from w2v.settings import TextSettings
 
 MOST_STRAY = 0.001  # of the tokens, where case or punctuation must be told

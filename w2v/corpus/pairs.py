@@ -8,7 +8,8 @@ import numpy as np
 from w2v.arrays import Flags, Ids, Longs
 from w2v.corpus import _ids
 from w2v.corpus.id_stream import IdStream
-from w2v.runtime.machine import parallel_map, require_memory
+from w2v.runtime.machine import require_memory
+from w2v.runtime.threads import parallel_map
 
 BLOCK_PAIRS = 1 << 21  # sorted at a time by each thread
 BYTES_PER_PAIR = 40  # a key and a count, twice during a merge, and the result

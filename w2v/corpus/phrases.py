@@ -13,10 +13,10 @@ from w2v.corpus.pairs import count_pairs
 from w2v.corpus.sources.listing import Listing
 from w2v.corpus.vocabulary import Vocabulary
 from w2v.errors import W2VError, counted
+from w2v.files.decoding import to_text
 from w2v.files.paths import StrPath, check_suffix
-from w2v.files.reading import to_text
 from w2v.files.writing import check_outputs, write_output
-from w2v.runtime.machine import parallel_map
+from w2v.runtime.threads import parallel_map
 from w2v.settings import PhraseSettings
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from w2v.corpus._punctuation import Kind, separate_punctuation
 from w2v.corpus._tokenizer import WordTable
-from w2v.files.reading import to_bytes, to_text
+from w2v.files.decoding import to_bytes, to_text
 
 ASCII, TWO_PLANES = 0x80, 0x20000  # code points; the later planes hold only letters and marks
 # Scripts that are written without spaces: Han and kana, and then Thai, Lao, Burmese and Khmer.

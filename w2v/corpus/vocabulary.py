@@ -9,8 +9,9 @@ import numpy as np
 from w2v.arrays import Longs
 from w2v.corpus._tokenizer import WordTable
 from w2v.errors import W2VError
+from w2v.files.decoding import to_bytes, to_text
 from w2v.files.paths import StrPath, shown
-from w2v.files.reading import read_lines, to_bytes, to_text
+from w2v.files.reading import read_lines
 from w2v.files.writing import write_output
 
 _ENTRY = re.compile(r"(?P<word>.*[^ \t])[ \t]+(?P<count>[0-9]{1,18})")  # a count fits 64 bits

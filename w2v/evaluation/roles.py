@@ -21,7 +21,7 @@ from w2v.corpus.corpus import Scan
 from w2v.corpus.sources.listing import Listing
 from w2v.corpus.vocabulary import ids_of, select
 from w2v.errors import missing_extra
-from w2v.runtime.machine import parallel_map
+from w2v.runtime.threads import parallel_map
 from w2v.settings import TextSettings
 
 Triple = tuple[str, str, str]  # head, role, filler

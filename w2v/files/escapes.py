@@ -2,7 +2,7 @@
 
 import re
 
-from w2v.files.reading import to_bytes
+from w2v.files.decoding import to_bytes
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
 _AFTER_BACKSLASH = r"(?:[tnr]|x[0-9a-f]{2}|u(?!d[89a-f])[0-9a-f]{4})"

@@ -17,8 +17,9 @@ from numpy.typing import NDArray
 
 from w2v.arrays import slabs
 from w2v.errors import W2VError
+from w2v.files.decoding import to_bytes, to_text
 from w2v.files.paths import StrPath, blaming, shown
-from w2v.files.reading import as_plain_file, read_blocks, read_span, to_bytes, to_text
+from w2v.files.reading import as_plain_file, read_blocks, read_span
 from w2v.files.writing import write_output
 
 Tensor = NDArray[Any]

@@ -10,8 +10,9 @@ import numpy as np
 
 from w2v.arrays import Floats, Longs, slabs
 from w2v.errors import W2VError
+from w2v.files.decoding import to_bytes, to_text
 from w2v.files.paths import blaming
-from w2v.files.reading import as_plain_file, to_bytes, to_text
+from w2v.files.reading import as_plain_file
 from w2v.files.tensors import LazyTensors, Tensor
 from w2v.formats.contents import Contents, Opened, word_holding
 from w2v.formats.fasttext_rows import ComposedRows, HashedSubwords

@@ -3,7 +3,7 @@
 import re
 from typing import IO
 
-from w2v.files.reading import to_bytes
+from w2v.files.decoding import to_bytes
 from w2v.formats.contents import Contents, Opened
 from w2v.formats.rows import write_rows
 from w2v.formats.text_rows import SAMPLE_ROWS, are_values, is_number, read_headerless, whole_lines

@@ -9,7 +9,8 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from w2v.arrays import Floats, Longs, slabs
-from w2v.runtime.machine import cores, parallel_map
+from w2v.runtime.machine import cores
+from w2v.runtime.threads import parallel_map
 
 
 class LazyRows(ABC):

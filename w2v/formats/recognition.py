@@ -5,8 +5,9 @@ import re
 from contextlib import closing
 
 from w2v.errors import W2VError
+from w2v.files.decoding import peek
 from w2v.files.paths import StrPath, local, shown
-from w2v.files.reading import is_plain_file, peek, read_blocks
+from w2v.files.reading import is_plain_file, read_blocks
 from w2v.formats.contents import Contents, Opened
 from w2v.registry import FORMATS
 

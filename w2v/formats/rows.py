@@ -9,10 +9,11 @@ import numpy as np
 
 from w2v.arrays import Floats, Longs, slabs
 from w2v.errors import W2VError, counted
-from w2v.files.reading import to_bytes, to_text
+from w2v.files.decoding import to_bytes, to_text
 from w2v.formats._rows import Problem, print_rows
 from w2v.formats.contents import Contents, Opened
-from w2v.runtime.machine import cores, parallel_map, require_memory
+from w2v.runtime.machine import cores, require_memory
+from w2v.runtime.threads import parallel_map
 
 MAX_SIZE = 1_000_000
 TRUSTED_NUMBERS = 1 << 24  # a header that claims more is first compared with the file's length

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain
 from typing import IO
 
-from w2v.files.reading import to_text
+from w2v.files.decoding import to_text
 from w2v.formats.contents import Contents, Opened, word_holding
 from w2v.formats.rows import HEADER, collect, shape_in, write_rows
 from w2v.formats.text_rows import text_pieces, whole_lines

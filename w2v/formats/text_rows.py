@@ -7,11 +7,12 @@ from itertools import chain, islice, takewhile
 import numpy as np
 
 from w2v.errors import W2VError
-from w2v.files.reading import decode, to_bytes, to_text
+from w2v.files.decoding import decode, to_bytes, to_text
 from w2v.formats._rows import count_lines, parse_text
 from w2v.formats.contents import Contents, Opened
 from w2v.formats.rows import Piece, collect, describe
-from w2v.runtime.machine import cores, parallel_map
+from w2v.runtime.machine import cores
+from w2v.runtime.threads import parallel_map
 
 MAX_ROW_BYTES = 1 << 25
 SAMPLE_ROWS = 20  # that decide a file's layout

@@ -4,8 +4,9 @@ import os
 import re
 
 from w2v.errors import UsageError, W2VError
+from w2v.files.decoding import to_bytes
 from w2v.files.paths import StrPath, local, scheme, shown, suffixes
-from w2v.files.reading import has_signature, read_lines, to_bytes
+from w2v.files.reading import has_signature, read_lines
 from w2v.files.writing import write_output
 from w2v.formats.contents import Opened, word_holding
 from w2v.registry import FORMATS

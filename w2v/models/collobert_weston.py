@@ -9,7 +9,8 @@ from w2v.arrays import Floats, Ids, padded
 from w2v.corpus.corpus import Corpus
 from w2v.kernels import core
 from w2v.models.batched import BatchedLearner
-from w2v.models.learner import OPERATIONS_PER_NUMBER, Tally, require_matrices, uniform_matrix
+from w2v.models.learner import OPERATIONS_PER_NUMBER, Tally
+from w2v.models.matrices import require_matrices, uniform_matrix
 from w2v.models.sampling import noise_distribution
 from w2v.settings import TrainSettings
 

@@ -1,23 +1,17 @@
 """What the training loop asks of a model that learns by gradient descent."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
-from w2v.arrays import Floats, Longs, aligned_zeros, padded, slabs
+from w2v.arrays import Floats, Longs
 from w2v.corpus.corpus import Corpus
-from w2v.runtime.machine import require_memory
-from w2v.settings import TrainSettings
 from w2v.subwords.composing import Subwords
 
 OPERATIONS_PER_NUMBER = 6  # a multiplication and an addition each for the score and for the two gradients
-SUBWORDS_PER_WORD = 2  # roughly, for the checks on memory and disk that come before the count is known
-INITIAL_RANGE = 0.6  # over the root of the size; ten times the C tool's at size 100, which learns faster
 
 
 class Job(NamedTuple):
@@ -98,31 +92,3 @@ class Learner(ABC):
     def note_time(self, seconds: float) -> bool:
         """Take the time trained so far, and tell whether there is more."""
         return True
-
-
-def uniform_matrix(rows: int, size: int, bound: float, random: np.random.Generator) -> Floats:
-    """Make an aligned matrix of numbers between -bound and bound, with zeros for padding."""
-    matrix = aligned_zeros(rows, size)
-    for part in slabs(rows, size, 1 << 16):
-        values = random.random((part.stop - part.start, size), np.float32)
-        values -= 0.5
-        np.multiply(values, 2 * bound, out=matrix[part, :size])
-    return matrix
-
-
-def require_matrices(count: int, rows: int, settings: TrainSettings, extra: float = 0) -> None:
-    """Refuse a model that does not fit. `extra` is any further bytes."""
-    per_word = count * padded(settings.size + 1)
-    if settings.vectors in ("sum", "balanced"):
-        per_word += settings.size
-    if settings.spelling:
-        per_word += (SUBWORDS_PER_WORD + 2) * settings.size
-    require_memory(4 * rows * per_word + extra, f"training {rows:,} words at --size {settings.size:,}")
-
-
-def initial_vectors(rows: int, size: int, settings: TrainSettings) -> Floats:
-    """Make the input matrix, with `size` columns of which the first --size are random."""
-    random = np.random.default_rng(settings.seed)
-    matrix = uniform_matrix(rows, size, INITIAL_RANGE / math.sqrt(settings.size), random)
-    matrix[:, settings.size :] = 0
-    return matrix

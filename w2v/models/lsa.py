@@ -9,7 +9,8 @@ from scipy import sparse
 from w2v.arrays import Doubles, Floats, Ids
 from w2v.corpus.corpus import Corpus
 from w2v.models.svd import factorize
-from w2v.runtime.machine import parallel_map, require_memory
+from w2v.runtime.machine import require_memory
+from w2v.runtime.threads import parallel_map
 from w2v.settings import TrainSettings
 
 BLOCK = 1 << 20  # tokens counted at a time

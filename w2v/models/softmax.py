@@ -11,8 +11,9 @@ from w2v.arrays import Ids, aligned_zeros, padded
 from w2v.corpus.corpus import Corpus
 from w2v.kernels import core
 from w2v.models.batched import BatchedLearner
-from w2v.models.learner import OPERATIONS_PER_NUMBER, Tally, initial_vectors, require_matrices
-from w2v.runtime.machine import blas_threads
+from w2v.models.learner import OPERATIONS_PER_NUMBER, Tally
+from w2v.models.matrices import initial_vectors, require_matrices
+from w2v.runtime.threads import blas_threads
 from w2v.settings import TrainSettings
 
 # For w2v/models/staleness.py: a softmax's slopes sum to 1 at most, against rows that grow to a squared length of 8.

@@ -9,8 +9,9 @@ from w2v.arrays import Doubles, Floats, aligned_zeros
 from w2v.errors import W2VError
 from w2v.kernels import core
 from w2v.models import lanczos
-from w2v.runtime.machine import blas_threads, parallel_map, require_memory
+from w2v.runtime.machine import require_memory
 from w2v.runtime.signals import interruptibly
+from w2v.runtime.threads import blas_threads, parallel_map
 from w2v.settings import TrainSettings
 
 ROUNDING = 1e-6  # of float32; a squared singular value this far below the largest counts as 0

@@ -14,7 +14,8 @@ from w2v.arrays import Doubles, Floats, Longs, aligned_zeros, padded
 from w2v.corpus.corpus import Corpus
 from w2v.kernels import core
 from w2v.kernels._tables import alias_table, huffman_tree
-from w2v.models.learner import OPERATIONS_PER_NUMBER, Job, Learner, Tally, Worker, initial_vectors, require_matrices
+from w2v.models.learner import OPERATIONS_PER_NUMBER, Job, Learner, Tally, Worker
+from w2v.models.matrices import initial_vectors, require_matrices
 from w2v.models.sampling import BLOCK, WindowSampler, noise_distribution
 from w2v.models.staleness import MAX_COPIED_BYTES, MIN_WINDOWS, Staleness, in_lockstep
 from w2v.settings import TrainSettings

@@ -1,17 +1,12 @@
-"""The cores and the memory that this process may use, and the means to use the cores."""
+"""The cores and the memory that this process may use."""
 
 import math
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
 
 from w2v.errors import W2VError
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 PROC = Path("/proc")
 CGROUPS = Path("/sys/fs/cgroup")
@@ -52,27 +47,3 @@ def require_memory(needed: float, purpose: str) -> None:
         raise W2VError(
             f"{purpose} would need {needed / 1e9:,.1f} GB of memory, and there are {available / 1e9:,.1f} GB"
         )
-
-
-def parallel_map(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
-    """Map on other threads, in order, drawing only a few items ahead of the results."""
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    pool = ThreadPoolExecutor(threads)
-    pending: deque[Future[R]] = deque()
-    try:
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def blas_threads(count: int) -> AbstractContextManager[Any]:
-    """Limit the threads of NumPy's BLAS, as is needed wherever our own threads call it."""
-    from threadpoolctl import threadpool_limits
-
-    return threadpool_limits(count, user_api="blas")

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from w2v.arrays import Flags, Floats, Longs, slabs
-from w2v.runtime.machine import parallel_map
+from w2v.runtime.threads import parallel_map
 from w2v.subwords.composing import Subwords
 from w2v.subwords.layout import Layout
 from w2v.subwords.mixtures import Mixtures

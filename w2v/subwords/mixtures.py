@@ -6,7 +6,7 @@ import numpy as np
 
 from w2v.arrays import Floats, Ids, Longs, slabs
 from w2v.kernels import core
-from w2v.runtime.machine import parallel_map
+from w2v.runtime.threads import parallel_map
 
 
 class Mixtures(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2v.arrays import Ids, Longs
-from w2v.files.reading import to_bytes
+from w2v.files.decoding import to_bytes
 from w2v.subwords._ngrams import hash_ngrams
 
 END_OF_LINE = "</s>"  # which has no n-grams

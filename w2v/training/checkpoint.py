@@ -9,8 +9,8 @@ from typing import Any
 from w2v.arrays import Doubles
 from w2v.corpus.corpus import Corpus
 from w2v.errors import UsageError, W2VError
+from w2v.files.decoding import to_bytes
 from w2v.files.paths import StrPath, check_suffix, local, shown
-from w2v.files.reading import to_bytes
 from w2v.files.tensors import Stored, Tensor, load_tensors, save_tensors
 from w2v.models.learner import Learner
 from w2v.options import flag

@@ -10,7 +10,7 @@ from w2v.arrays import Floats
 from w2v.corpus.vocabulary import Vocabulary
 from w2v.files.paths import shown
 from w2v.formats.fasttext_rows import N_BUCKETS
-from w2v.models.learner import SUBWORDS_PER_WORD
+from w2v.models.matrices import SUBWORDS_PER_WORD
 from w2v.registry import MODELS
 from w2v.settings import TrainSettings
 from w2v.subwords.spelling import with_spelling

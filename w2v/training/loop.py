@@ -10,8 +10,8 @@ from w2v.arrays import Doubles
 from w2v.errors import W2VError, warn
 from w2v.models.learner import Learner, Tally
 from w2v.models.staleness import in_lockstep
-from w2v.runtime.machine import blas_threads
 from w2v.runtime.signals import HeldSignals
+from w2v.runtime.threads import blas_threads
 from w2v.settings import RunSettings
 from w2v.training.checkpoint import Checkpoint, Place
 from w2v.training.lockstep import LockstepPool

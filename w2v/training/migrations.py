@@ -6,7 +6,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from w2v.files.tensors import Stored, Tensor
-from w2v.models.rnn.learning import FIRST_ENERGY, frequency_classes
 
 
 def current_tensors(stored: Stored) -> Mapping[str, Tensor]:
@@ -14,6 +13,8 @@ def current_tensors(stored: Stored) -> Mapping[str, Tensor]:
     tensors = stored.tensors
     if "energy.input" not in tensors or "class_of" in tensors:
         return tensors
+    from w2v.models.rnn.learning import FIRST_ENERGY, frequency_classes
+
     counts = tensors["counts"] + 0.5
     is_full = stored.details["settings"]["softmax"] == "full"
     class_of = np.arange(len(counts), dtype=np.int32) if is_full else frequency_classes(counts, math.sqrt(len(counts)))

@@ -17,7 +17,8 @@ from w2v.errors import UsageError, W2VError, counted
 from w2v.files.paths import StrPath, as_list, check_suffix, is_path, shown
 from w2v.files.writing import check_outputs, check_room
 from w2v.formats.saving import check_words, choose_format, expected_bytes, files_of
-from w2v.models.learner import Learner, require_matrices
+from w2v.models.learner import Learner
+from w2v.models.matrices import require_matrices
 from w2v.models.sampling import fit_sample
 from w2v.presets import ITEM_EPOCHS, ITEM_EVENTS
 from w2v.registry import EXACT_SOFTMAX, MODELS, SUBWORDS

@@ -14,7 +14,8 @@ import numpy as np
 from w2v.arrays import Floats, Longs, aligned_zeros
 from w2v.kernels import core
 from w2v.progress import Progress
-from w2v.runtime.machine import blas_threads, cores, parallel_map
+from w2v.runtime.machine import cores
+from w2v.runtime.threads import blas_threads, parallel_map
 from w2v.vectors.search import NO_ROW, Candidates, in_order
 
 BLOCK = 512  # words, and a multiple of the kernel's runs

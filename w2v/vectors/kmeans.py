@@ -3,11 +3,12 @@
 import numpy as np
 
 from w2v.arrays import Floats, Longs, aligned_zeros, slabs, unit
+from w2v.files.decoding import to_bytes
 from w2v.files.paths import StrPath
-from w2v.files.reading import to_bytes
 from w2v.files.writing import write_output
 from w2v.kernels import core
-from w2v.runtime.machine import blas_threads, cores, parallel_map
+from w2v.runtime.machine import cores
+from w2v.runtime.threads import blas_threads, parallel_map
 
 ROUNDS = 10  # as in the C tool
 

@@ -11,7 +11,8 @@ from w2v.arrays import Floats, Longs, slabs
 from w2v.errors import W2VError
 from w2v.files.tensors import Tensor
 from w2v.kernels._tables import huffman_tree
-from w2v.runtime.machine import blas_threads, cores, parallel_map
+from w2v.runtime.machine import cores
+from w2v.runtime.threads import blas_threads, parallel_map
 from w2v.settings import NOISE_POWER
 from w2v.subwords.mixtures import Mixtures
 from w2v.vectors.search import LOWEST, NO_ROW, best_of

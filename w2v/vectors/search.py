@@ -12,7 +12,8 @@ import numpy as np
 from w2v.arrays import Floats, Longs, aligned_zeros, inverse_norms
 from w2v.formats.lazy_rows import LazyRows
 from w2v.kernels import core
-from w2v.runtime.machine import blas_threads, cores, parallel_map
+from w2v.runtime.machine import cores
+from w2v.runtime.threads import blas_threads, parallel_map
 from w2v.settings import Method
 
 METHODS = (*get_args(Method), "nearest")  # in the kernel's order

@@ -22,8 +22,8 @@ from w2v.corpus.rules import apply_rules
 from w2v.corpus.sources.iterables import Text, TokenSource, is_missing
 from w2v.corpus.sources.source import Batch, Source
 from w2v.errors import counted, warn
-from w2v.files.reading import to_bytes, to_text
-from w2v.runtime.machine import blas_threads, parallel_map
+from w2v.files.decoding import to_bytes, to_text
+from w2v.runtime.threads import blas_threads, parallel_map
 from w2v.settings import EmbedSettings
 from w2v.subwords.mixtures import Mixtures
 from w2v.vectors.search import NO_ROW

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from w2v.corpus.sources.fields import MAX_RECORD, choose_field
 from w2v.errors import W2VError, counted
 from w2v.files.archives import BlockFile
-from w2v.files.reading import BLOCK, to_text
+from w2v.files.decoding import to_text
+from w2v.files.reading import BLOCK
 
 SAMPLE_BYTES = 1 << 16
 SAMPLE_ROWS = 50

@@ -23,8 +23,9 @@ from w2v.corpus.sources.json_records import json_rows
 from w2v.corpus.sources.source import BATCH_BYTES, Batch, Source
 from w2v.corpus.sources.times import time_order
 from w2v.errors import UsageError, W2VError, counted
+from w2v.files.decoding import as_utf8, peek
 from w2v.files.paths import blaming
-from w2v.files.reading import as_utf8, has_signature, peek, read_span
+from w2v.files.reading import has_signature, read_span
 from w2v.settings import TextSettings
 
 MAX_EVENT = 1 << 21  # bytes of CSV; DuckDB's buffers are a multiple of it

@@ -10,21 +10,9 @@ from w2v.corpus.sources.forms import HEAD_BYTES, Content, form_of
 from w2v.corpus.sources.source import BATCH_BYTES, LINE_START, WORD_START, Batch, Source, whole_words
 from w2v.errors import W2VError
 from w2v.files.archives import ZIP_START, Member, is_tar, tar_members, zip_members
+from w2v.files.decoding import as_utf8, decode, peek, split_lines, without_nul
 from w2v.files.paths import StrPath, blaming, local, shown
-from w2v.files.reading import (
-    BLOCK,
-    as_utf8,
-    decode,
-    has_signature,
-    is_plain_file,
-    peek,
-    read_blocks,
-    read_span,
-    seekable,
-    split_lines,
-    unpacked,
-    without_nul,
-)
+from w2v.files.reading import BLOCK, has_signature, is_plain_file, read_blocks, read_span, seekable, unpacked
 from w2v.settings import TextSettings
 
 MAX_NESTING = 3  # of archives in archives

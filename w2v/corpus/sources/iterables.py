@@ -7,7 +7,8 @@ from typing import Any
 
 from w2v.corpus.sources.source import Batch, Source, as_one_line, encoded, line_end
 from w2v.errors import UsageError, W2VError
-from w2v.files.reading import BLOCK, without_nul
+from w2v.files.decoding import without_nul
+from w2v.files.reading import BLOCK
 from w2v.settings import TextSettings
 
 

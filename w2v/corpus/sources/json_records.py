@@ -9,7 +9,7 @@ from typing import Any
 from w2v.corpus.sources.delimited import bounded_lines
 from w2v.corpus.sources.fields import MAX_RECORD, choose_field
 from w2v.errors import W2VError
-from w2v.files.reading import decode
+from w2v.files.decoding import decode
 
 SAMPLE = 200  # records in which the fields are looked for
 MAX_LISTED_DEPTH = 8  # of the nested keys that can be asked for

@@ -10,7 +10,8 @@ from w2v.corpus.sources.iterables import joined_tokens
 from w2v.corpus.sources.json_records import json_rows
 from w2v.corpus.sources.source import BATCH_BYTES, Batch, as_one_line, encoded, line_end
 from w2v.errors import W2VError, counted
-from w2v.files.reading import as_utf8, peek, seekable
+from w2v.files.decoding import as_utf8, peek
+from w2v.files.reading import seekable
 from w2v.settings import TextSettings
 
 PARQUET_ROWS = 256  # at a time

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from w2v.corpus._tokenizer import MAX_ENTRY_BYTES
-from w2v.files.reading import decode, split_lines, to_bytes
+from w2v.files.decoding import decode, split_lines, to_bytes
 from w2v.settings import TextSettings
 
 BATCH_BYTES = 1 << 21

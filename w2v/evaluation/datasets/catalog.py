@@ -13,7 +13,7 @@ from w2v.errors import W2VError
 from w2v.files.paths import blaming
 from w2v.files.reading import read_blocks
 from w2v.files.writing import write_output
-from w2v.runtime.machine import parallel_map
+from w2v.runtime.threads import parallel_map
 
 HOST = "https://raw.githubusercontent.com/"
 RETRY_PAUSES = (0.5, 2)  # seconds

@@ -9,8 +9,8 @@ from itertools import chain, islice
 from w2v.corpus.sources.listing import Listing
 from w2v.errors import UsageError, W2VError, missing_extra, warn
 from w2v.files.conllu import Token, is_conllu, read_sentences, sampled_lines
+from w2v.files.decoding import to_bytes
 from w2v.files.paths import StrPath, check_suffix, shown
-from w2v.files.reading import to_bytes
 from w2v.files.writing import check_outputs, write_output
 from w2v.settings import QuestionsSettings
 

@@ -16,11 +16,11 @@ from w2v.corpus.sources.listing import Listing
 from w2v.corpus.sources.source import Source
 from w2v.corpus.vocabulary import ids_of
 from w2v.errors import UnknownWordError, W2VError
-from w2v.files.reading import to_bytes, to_text
+from w2v.files.decoding import to_bytes, to_text
 from w2v.models.rnn.multipliers import BlasMultiplier
 from w2v.models.rnn.network import UNKNOWN, Network
 from w2v.models.rnn.scoring import BLOCK, stream_logs, token_logs
-from w2v.runtime.machine import parallel_map
+from w2v.runtime.threads import parallel_map
 from w2v.settings import GenerateSettings, InferenceSettings, TextSettings
 
 TASK_CHARACTERS = 1 << 17

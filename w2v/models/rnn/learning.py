@@ -9,7 +9,8 @@ from w2v.arrays import Doubles, Ids, padded, slabs
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.id_stream import IdStream
 from w2v.errors import W2VError
-from w2v.models.learner import OPERATIONS_PER_NUMBER, Job, Learner, uniform_matrix
+from w2v.models.learner import OPERATIONS_PER_NUMBER, Job, Learner
+from w2v.models.matrices import uniform_matrix
 from w2v.models.rnn.backpropagation import RnnWorker
 from w2v.models.rnn.network import UNKNOWN, Network
 from w2v.models.rnn.scoring import BLOCK, stream_logs

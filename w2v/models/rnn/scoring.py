@@ -8,7 +8,7 @@ from w2v.arrays import Floats, Ids, aligned_zeros
 from w2v.corpus.id_stream import whole_lines
 from w2v.models.rnn.multipliers import SteadyMultiplier
 from w2v.models.rnn.network import Network
-from w2v.runtime.machine import parallel_map
+from w2v.runtime.threads import parallel_map
 
 BLOCK = 1 << 16  # tokens for a thread to score at a time
 STREAMS = 16  # of lines, scored side by side
