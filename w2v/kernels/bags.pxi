@@ -33,7 +33,7 @@ cdef inline void prefetch_strip(const vec* strip, int count) noexcept nogil:
 
 cdef inline void gather(Bag* bag, Py_ssize_t start, int count) noexcept nogil:
     """Set `hidden` to the origin plus the mean of the weighted rows."""
-    cdef vec[STRIP] sums
+    cdef vec[WIDEST_STRIP] sums
     cdef vec share = splat(<float>1 / bag.size)
     cdef vec* row
     cdef vec* weight
@@ -57,7 +57,7 @@ cdef inline void gather(Bag* bag, Py_ssize_t start, int count) noexcept nogil:
 
 cdef inline void scatter(Bag* bag, Py_ssize_t start, int count) noexcept nogil:
     """Move the output rows along `hidden`, and give the error that they make to every context row."""
-    cdef vec[STRIP] hidden, error
+    cdef vec[WIDEST_STRIP] hidden, error
     cdef vec step, value, weighting
     cdef vec* row
     cdef vec* weight
@@ -92,7 +92,7 @@ cdef inline void scatter(Bag* bag, Py_ssize_t start, int count) noexcept nogil:
 
 cdef inline void compose(Bag* bag, Py_ssize_t start, int count) noexcept nogil:
     """Set both `hidden` and `origin` to the sum of the rows, each times its share."""
-    cdef vec[STRIP] sums
+    cdef vec[WIDEST_STRIP] sums
     cdef vec share
     cdef vec* row
     cdef Py_ssize_t i, k
@@ -109,7 +109,7 @@ cdef inline void compose(Bag* bag, Py_ssize_t start, int count) noexcept nogil:
 
 cdef inline void spread_change(Bag* bag, Py_ssize_t start, int count) noexcept nogil:
     """Add to each row its share of the way from `origin` to `hidden`."""
-    cdef vec[STRIP] change
+    cdef vec[WIDEST_STRIP] change
     cdef vec share
     cdef vec* row
     cdef Py_ssize_t i, k
@@ -136,7 +136,10 @@ cdef inline void on_strip(Pass which, Bag* bag, Py_ssize_t start, int count) noe
 cdef inline void by_strips(Pass which, Bag* bag, Py_ssize_t columns) noexcept nogil:
     """Make a pass over all columns, with the width of each strip a constant."""
     cdef Py_ssize_t start = 0
-    while columns - start >= STRIP:
+    while columns - start >= WIDEST_STRIP:
+        on_strip(which, bag, start, WIDEST_STRIP)
+        start += WIDEST_STRIP
+    if WIDEST_STRIP > STRIP and columns - start >= STRIP:
         on_strip(which, bag, start, STRIP)
         start += STRIP
     columns -= start

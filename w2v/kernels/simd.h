@@ -21,6 +21,19 @@
 #define FAR(k) k, k+1, k+2, k+3
 #endif
 
+/* Arm has 32 registers of only four floats, so it needs larger shapes to spend its instructions on arithmetic.
+   HEIGHT is the input rows in a tile; with four, Clang keeps the sums in memory. WIDEST_STRIP is in vectors. */
+#if defined(__aarch64__) && !defined(__clang__)
+#define HEIGHT 4
+#else
+#define HEIGHT 2
+#endif
+#if defined(__aarch64__)
+#define WIDEST_STRIP 12
+#else
+#define WIDEST_STRIP 8
+#endif
+
 typedef float vec __attribute__((vector_size(4 * LANES), aligned(4)));
 typedef uint32_t bits __attribute__((vector_size(4 * LANES), aligned(4)));
 typedef int32_t signed_bits __attribute__((vector_size(4 * LANES), aligned(4)));

@@ -3,7 +3,7 @@
 from libc.math cimport M_LN2
 
 cdef extern from "simd.h" nogil:
-    enum: LANES
+    enum: LANES, HEIGHT, WIDEST_STRIP
     ctypedef float vec
     ctypedef unsigned int bits
     vec splat(float)

@@ -1,4 +1,4 @@
-# Logistic regression between one or two input rows and up to six output rows, fused in registers.
+# Logistic regression between up to HEIGHT input rows and up to six output rows, fused in registers.
 #
 # The score of input i and output j is float j * height + i of a tile. The `_shape` functions are
 # inlined where `height` and `width` are constants, so their inner loops unroll and their arrays are
@@ -11,7 +11,7 @@ from libc.string cimport memcpy
 
 cdef enum:
     WIDTH = 6
-    TILE_FLOATS = 16  # 2 * WIDTH, rounded up to whole vectors
+    TILE_FLOATS = 8 * HEIGHT  # HEIGHT * WIDTH, rounded up to whole vectors
     FLOATS_PER_PREFETCH = 128  # of a row, in an update
 
 cdef struct Tile:
@@ -30,8 +30,8 @@ cdef struct Scores:
     int64_t factors
 
 # SPREAD[height - 1][mask] is 1 for the pairs whose output row is in the mask.
-cdef float[2][1 << WIDTH][TILE_FLOATS] SPREAD
-for height in (1, 2):
+cdef float[HEIGHT][1 << WIDTH][TILE_FLOATS] SPREAD
+for height in range(1, HEIGHT + 1):
     for mask in range(1 << WIDTH):
         for pair in range(height * WIDTH):
             SPREAD[height - 1][mask][pair] = (mask >> (pair // height)) & 1
@@ -58,7 +58,7 @@ cdef inline void dot_products(
 cdef inline void score_shape(
     vec** inputs, int height, Tile* tile, int width, Py_ssize_t columns, Scores* scores
 ) noexcept nogil:
-    cdef vec[2 * WIDTH] sums
+    cdef vec[HEIGHT * WIDTH] sums
     cdef vec* positive = <vec*>SPREAD[height - 1][tile.positive]
     cdef vec* negative = <vec*>SPREAD[height - 1][tile.negative]
     cdef Py_ssize_t part
@@ -129,9 +129,9 @@ cdef inline double loss_in_nats(Scores* scores) noexcept nogil:
 cdef inline void update_shape(
     vec** inputs, int height, Tile* tile, int width, Py_ssize_t columns, float* steps, vec* later
 ) noexcept nogil:
-    cdef vec[2 * WIDTH] step
-    cdef vec[2] value, change
-    cdef (vec*)[2] rows
+    cdef vec[HEIGHT * WIDTH] step
+    cdef vec[HEIGHT] value, change
+    cdef (vec*)[HEIGHT] rows
     cdef (vec*)[WIDTH] outputs
     cdef vec output
     cdef Py_ssize_t column, stop, start = 0

@@ -12,7 +12,7 @@ cdef enum:
     BUNCH = 8  # windows whose new rows are listed for prefetching together
     LEAD = 5  # windows between that and the bunch's first
     LATE_ROWS = 6  # that may then still wait from the last bunch
-    QUEUE = 8  # tiles that skip-gram scores before it updates any
+    QUEUE = 8  # tiles, of two context words, that skip-gram scores before it updates any
     GROUP = 4  # windows that CBOW scores before it updates any
     # Both shrink at a high rate, as `batch_length` says. In a list or a table one pair of words would be
     # scored many times and then overshoot, so where REPEATS of RECENT words are repeats, both are 1.
@@ -20,8 +20,9 @@ cdef enum:
     REPEATS = 5
     SEEN_SLOTS = 4096  # for finding repeats, by an id's low bits
 
-cdef struct Task:  # one or two context words against a tile; a lone word's second row is NULL
-    vec* rows[2]
+cdef struct Task:  # some context words against a tile
+    vec* rows[HEIGHT]
+    int height  # HEIGHT, 2 or 1
     Tile* tile
     float* steps
 
@@ -39,7 +40,9 @@ cdef void train_tasks(
     cdef Py_ssize_t i
     cdef vec* later
     for i in range(count):
-        if tasks[i].rows[1] != NULL:
+        if tasks[i].height == HEIGHT:
+            tasks[i].steps = score(tasks[i].rows, HEIGHT, tasks[i].tile, columns, &scores)
+        elif tasks[i].height == 2:
             tasks[i].steps = score(tasks[i].rows, 2, tasks[i].tile, columns, &scores)
         else:
             tasks[i].steps = score(tasks[i].rows, 1, tasks[i].tile, columns, &scores)
@@ -47,7 +50,9 @@ cdef void train_tasks(
     shared_scores[0] = scores
     for i in range(count):
         later = take_ahead(ahead)
-        if tasks[i].rows[1] != NULL:
+        if tasks[i].height == HEIGHT:
+            update(tasks[i].rows, HEIGHT, tasks[i].tile, columns, tasks[i].steps, later)
+        elif tasks[i].height == 2:
             update(tasks[i].rows, 2, tasks[i].tile, columns, tasks[i].steps, later)
         else:
             update(tasks[i].rows, 1, tasks[i].tile, columns, tasks[i].steps, later)
@@ -89,7 +94,7 @@ cdef class Trainer:
         self.composer, self.positions, self.position_rate = composer, positions, position_rate
         self.columns = self.ahead.columns = vectors_in(size)
         self.parts_per_block, self.parts_held = parts_per_block, parts_held
-        self.input_rows = np.zeros(plan.capacity, np.uintp)
+        self.input_rows = np.zeros(plan.capacity + HEIGHT, np.uintp)  # a short task reads past its words
         self.repeats = np.zeros(plan.capacity + 2 * RECENT, np.int32)
         if positions is not None:
             self.offsets = np.arange(2 * plan.radius + 1, dtype=np.int32)
@@ -231,8 +236,8 @@ cdef class Trainer:
         return self.targets.build(self.plan.words[self.plan.windows[index].centre], index, tiles)
 
     cdef void train_skipgram(self, Py_ssize_t first, Py_ssize_t stop, float rate, Scores* scores) noexcept nogil:
-        """Each context word predicts the centre. They share its targets, so they go two to a tile."""
-        cdef Py_ssize_t index, i, _, length, queued = 0, usual = batch_length(rate, QUEUE)
+        """Each context word predicts the centre. They share its targets, so several go into a tile."""
+        cdef Py_ssize_t index, i, done, height, _, length, n_tasks = 0, queued = 0, usual = batch_length(rate, QUEUE)
         cdef Window window
         cdef Tile* tile = self.tiles
         cdef Task* task
@@ -243,17 +248,21 @@ cdef class Trainer:
             if tile - self.tiles >= QUEUE + self.targets.max_tiles:  # the first tiles have left the queue
                 tile = self.tiles
             for _ in range(self.begin(index, tile)):
-                for i in range((window.size + 1) >> 1):
-                    task = &self.tasks[queued]
-                    task.tile = tile
-                    task.rows[0] = self.context(&window, 2 * i)
-                    task.rows[1] = self.context(&window, 2 * i + 1) if 2 * i + 1 < window.size else NULL
-                    queued += 1
+                done = 0
+                while done < window.size:
+                    height = HEIGHT if min(window.size - done, 2 * length) >= HEIGHT else 2
+                    task = &self.tasks[n_tasks]
+                    task.tile, task.height = tile, min(height, window.size - done)
+                    for i in range(HEIGHT):
+                        task.rows[i] = self.context(&window, done + i)
+                    done += height
+                    n_tasks += 1
+                    queued += height // 2
                     if queued >= length:
-                        train_tasks(self.tasks, queued, self.columns, rate, scores, &self.ahead)
-                        queued = 0
+                        train_tasks(self.tasks, n_tasks, self.columns, rate, scores, &self.ahead)
+                        n_tasks = queued = 0
                 tile += 1
-        train_tasks(self.tasks, queued, self.columns, rate, scores, &self.ahead)
+        train_tasks(self.tasks, n_tasks, self.columns, rate, scores, &self.ahead)
 
     cdef void train_pairs(self, Py_ssize_t first, Py_ssize_t stop, float rate, Scores* scores) noexcept nogil:
         """Skip-gram as the C tool has it: fresh noise for each context word, and an update after each."""
@@ -272,7 +281,7 @@ cdef class Trainer:
             for i in range(window.size):
                 self.targets.fetch(word, i, &self.ahead, at_once=True)
             for i in range(window.size):
-                task.rows[0], task.rows[1] = self.context(&window, i), NULL
+                task.rows[0], task.height = self.context(&window, i), 1
                 for tile in range(self.targets.build(word, i, self.tiles)):
                     task.tile = &self.tiles[tile]
                     train_tasks(&task, 1, self.columns, rate, scores, &self.ahead)
