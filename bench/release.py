@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from bench import inputs
 from bench.harness import OUT, Case, Contender
@@ -9,9 +10,10 @@ from bench.programs import MODELS, VECTORS, W2V, Job, built, our_perplexity, qua
 
 
 def _both(name: str, ours: Contender) -> Case:
-    return Case(
-        name, [ours, *built("w2v-0.1.0", *ours.command[1:], quality=ours.quality, environment=ours.environment)]
-    )
+    """Neither is timed on deleting the other's output."""
+    ours = replace(ours, prepare=partial(VECTORS.unlink, missing_ok=True))
+    same = {"quality": ours.quality, "environment": ours.environment, "prepare": ours.prepare}
+    return Case(name, [ours, *built("w2v-0.1.0", *ours.command[1:], **same)])
 
 
 def release() -> Iterator[Case]:

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from w2v.vectors.queries import Neighbor
     from w2v.vectors.vectors import Vectors
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Model", "Neighbor", "Text", "UnknownWordError", "UsageError", "Vectors", "W2VError", "W2VWarning",
     "analogy", "compare", "convert", "count", "embed", "evaluate", "load", "neighbors", "phrase", "plot", "predict",

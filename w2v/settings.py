@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, Protocol, Self, get_args
 
 from w2v.errors import UsageError
@@ -146,7 +147,7 @@ class TextSettings(ReadSettings):
         """Whether a record or a string is one line, whatever line ends it holds."""
         return False
 
-    @property
+    @cached_property
     def thread_count(self) -> int:
         return self.threads or cores()
 

@@ -61,6 +61,14 @@ def test_every_line_keeps_its_place(run, stored, model):
     assert np.load(io.BytesIO(gzip.decompress(Path("empty.npy.gz").read_bytes()))).shape == (0, 24)
 
 
+def test_only_an_array_that_cannot_go_back_waits_in_the_temporary_folder(run, stored, model):
+    lines = write("lines.txt", "\n".join(LINES * 300))
+    run("embed", stored, lines, "-o", "direct.npy", "--temp-dir", "absent")
+    run("embed", stored, lines, "-o", "spooled.npy.gz")
+    assert gzip.decompress(Path("spooled.npy.gz").read_bytes()) == Path("direct.npy").read_bytes()
+    assert np.array_equal(np.load("direct.npy"), model.embed(LINES * 300))
+
+
 def test_a_record_is_one_row_whatever_it_holds(model):
     texts = ["cat1\ncat2\n", None, "sea1\r\n\r\nsea2", "war1"]
     expected = model.embed(["cat1 cat2", "", "sea1 sea2", "war1"])

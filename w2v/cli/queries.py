@@ -47,8 +47,10 @@ def _words(line: str, vectors: "Vectors") -> list[str]:
         return word if is_literal else from_cell(word)
 
     def split(cell: str) -> list[str]:
-        whole = (unescaped(item) for item in (cell, cell.strip(" "), cell.strip(" \"'")) if " " in item)
-        return next(([item] for item in whole if item in vectors), [*map(unescaped, filter(None, cell.split(" ")))])
+        for item in (cell, cell.strip(" "), cell.strip(" \"'")):
+            if " " in item and unescaped(item) in vectors:
+                return [unescaped(item)]
+        return [unescaped(word) for word in cell.split(" ") if word]
 
     return [word for cell in line.split("\t") for word in split(cell)]
 

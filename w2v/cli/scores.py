@@ -40,8 +40,8 @@ def _table(records: list[Record], n_vectors: int) -> None:
     label: Literal["section", "set"] = "section" if has_one_set else "set"
     for start in range(0, len(records), n_vectors):
         group, first = records[start : start + n_vectors], records[start]
-        is_brief = first["task"] != "relation" or first["section"] == "training"
-        if first["section"] == ALL or (has_one_set and is_brief):
+        is_single_relation = first["task"] == "relation" and first["section"] != "training"  # of SemEval's 79
+        if first["section"] == ALL or (has_one_set and not is_single_relation):
             covered = "; ".join(dict.fromkeys(map(_coverage, group)))
             rows.append([first[label], first["metric"], *map(_cell, group), f"{covered} / {first['total']:,}"])
     headings = (

@@ -21,6 +21,10 @@ class _Blamed(io.RawIOBase):
             self._stream.write(data)
         return memoryview(data).nbytes
 
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        with blaming(self._path, "write"):
+            return self._stream.seek(offset, whence)
+
     def flush(self) -> None:
         with blaming(self._path, "write"):
             self._stream.flush()

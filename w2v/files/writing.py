@@ -37,7 +37,7 @@ def check_outputs(paths: Iterable[StrPath | None], inputs: Iterable[StrPath] = (
 
 def check_room(path: StrPath, size: int) -> None:
     """Fail now if the disk, a quota or a limit on files leaves no room for so many bytes at `path`."""
-    if sys.platform == "linux" and local(path) and not _is_stream(local(path)):
+    if sys.platform == "linux" and _is_replaced(path):
         with blaming(path, "write"), _beside(local(path)) as temporary, open(temporary, "xb") as file:
             try:
                 os.posix_fallocate(file.fileno(), 0, size)
@@ -105,6 +105,15 @@ def write_output(path: StrPath) -> Iterator[IO[bytes]]:
         yield output
 
 
+def can_seek(path: StrPath) -> bool:
+    """Tell whether `write_output` gives a stream that can go back."""
+    return _is_replaced(path) and not suffixes(path)[1]
+
+
+def _is_replaced(path: StrPath) -> bool:
+    return bool(local(path)) and not _is_stream(local(path))
+
+
 def _is_stream(path: str) -> bool:
     """Tell whether `path` is a pipe, a device or an open descriptor, none of which can be replaced."""
     if os.path.abspath(path).startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")):
@@ -115,7 +124,7 @@ def _is_stream(path: str) -> bool:
 def _destination(path: StrPath) -> AbstractContextManager[Any]:
     """Choose the way to write. Nothing is touched until it is entered."""
     if not scheme(path):
-        return _directly(local(path)) if not local(path) or _is_stream(local(path)) else _replacing(local(path))
+        return _replacing(local(path)) if _is_replaced(path) else _directly(local(path))
     if scheme(path) not in (*S3, *WEB):
         raise UsageError(f"{shown(path)}: a broken {scheme(path)} upload could leave half a file; write a local one")
     _require(shown(path).count("/") > 2 and not shown(path).endswith("/"), errno.EISDIR)

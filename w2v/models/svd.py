@@ -18,6 +18,7 @@ ROUNDING = 1e-6  # of float32; a squared singular value this far below the large
 # The entries in a band of columns: at most so many, or so many for each word if that is more. Adding up the bands
 # then costs little, and the float32 sums stay short: one over millions of documents would be several per cent out.
 BAND_ENTRIES, BAND_ENTRIES_PER_WORD = 1 << 19, 128
+LEAST_BAND_ENTRIES_PER_WORD = 4  # with fewer, adding up the bands costs more than more threads gain
 FEW_WORDS = 500  # whose matrix goes to LAPACK whole
 
 
@@ -26,7 +27,7 @@ def _leading_eigenpairs(matrix: Any, settings: TrainSettings) -> tuple[Doubles, 
     n_words, threads, columns = matrix.shape[0], settings.thread_count, matrix.tocsc()
     offsets, rows = columns.indptr.astype(np.int64), columns.indices.astype(np.int32, copy=False)
     n_bands = threads * (matrix.nnz // (threads * max(BAND_ENTRIES, BAND_ENTRIES_PER_WORD * n_words)) + 1)
-    n_bands = min(n_bands, matrix.nnz // (4 * n_words) + 1)
+    n_bands = min(n_bands, matrix.nnz // (LEAST_BAND_ENTRIES_PER_WORD * n_words) + 1)
     cuts = np.searchsorted(offsets, np.arange(n_bands + 1) * matrix.nnz // n_bands)
     vectors = aligned_zeros(n_words, lanczos.BLOCK)
 

@@ -31,8 +31,9 @@ class Subwords:
         known, rows = self._tensors["ngram_keys"], self._tensors["ngram_rows"]
         if not len(known):
             return np.full(len(keys), NO_SUBWORD, np.int32)
-        places = np.minimum(np.searchsorted(known, keys), len(known) - 1)
-        return np.where(known[places] == keys, rows[places], np.int32(NO_SUBWORD))
+        distinct, inverse = np.unique(keys, return_inverse=True)  # searches in rising order stay in the cache
+        places = np.minimum(np.searchsorted(known, distinct), len(known) - 1)
+        return np.where(known[places] == distinct, rows[places], np.int32(NO_SUBWORD))[inverse]
 
     def mixtures(self, ngrams: Ngrams) -> Mixtures:
         """Make each run of n-grams the mean of those that are known."""

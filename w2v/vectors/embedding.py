@@ -1,6 +1,8 @@
 """`w2v embed`: the lines of a corpus as vectors, in memory or in a file."""
 
+import os
 from collections.abc import Iterable, Iterator
+from typing import IO
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from w2v.errors import UsageError
 from w2v.files.paths import StrPath, check_suffix, is_path, suffixes
 from w2v.files.reading import read_span
 from w2v.files.scratch import scratch_file
-from w2v.files.writing import check_outputs, write_output
+from w2v.files.writing import can_seek, check_outputs, write_output
 from w2v.formats.npy import write_header
 from w2v.formats.rows import write_rows
 from w2v.settings import EmbedSettings
@@ -33,14 +35,26 @@ def embedded(vectors: Vectors, corpus: Listing, settings: EmbedSettings, *, prom
     tally.report(corpus.name, settings)
 
 
+def _fill_array(parts: Iterable[Floats], size: int, file: IO[bytes]) -> int:
+    """Write a .npy, and give its length. NumPy's header leaves room for the number of rows, which is known last."""
+    write_header(file, (0, size), np.dtype(np.float32))
+    n_rows = sum(file.write(part.data) for part in parts if len(part)) // (4 * size)
+    length = file.seek(0, os.SEEK_CUR)
+    file.seek(0)
+    write_header(file, (n_rows, size), np.dtype(np.float32))
+    file.flush()
+    return length
+
+
 def _write_array(parts: Iterable[Floats], size: int, path: StrPath, temp_dir: StrPath | None) -> None:
-    """The header needs the number of rows, and an output cannot go back, so the rows wait in a temporary file."""
-    with scratch_file(temp_dir) as (name, spool):
-        n_rows = sum(spool.write(part.data) for part in parts if len(part)) // (4 * size)
-        spool.flush()
+    if can_seek(path):
         with write_output(path) as output:
-            write_header(output, (n_rows, size), np.dtype(np.float32))
-            output.writelines(read_span(name, 0, 4 * size * n_rows))
+            _fill_array(parts, size, output)
+        return
+    with scratch_file(temp_dir) as (name, spool):
+        length = _fill_array(parts, size, spool)
+        with write_output(path) as output:
+            output.writelines(read_span(name, 0, length))
 
 
 def _write_text(parts: Iterable[Floats], path: StrPath) -> None:

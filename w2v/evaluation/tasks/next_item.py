@@ -1,6 +1,7 @@
 """Recommendation: is a history's next item among the model's first ten answers?"""
 
 from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from unicodedata import normalize
 
 import numpy as np
@@ -44,7 +45,8 @@ class NextItems(Task):
 
     def _queries(self, vectors: Vectors) -> Iterator[list[str]]:
         start = 0 if vectors.settings.get("window") == "line" else -2
-        return ([word for item in line[start:-1] if (word := _known(vectors, item))] for line in self.lines)
+        known = cache(partial(_known, vectors))
+        return ([word for item in line[start:-1] if (word := known(item))] for line in self.lines)
 
     def covered(self, lexicon: Lexicon, rules: Rules) -> Flags:
         queries = zip(self._queries(lexicon.vectors), self.lines, strict=True)

@@ -88,7 +88,8 @@ class RnnLearner(Learner):
         counts = corpus.vocabulary.counts.astype(np.float64) + 0.5
         class_of = _choose_classes(counts, settings) if class_of is None else class_of
         n_classes = int(class_of[-1]) + 1
-        batch = self._bound_staleness()
+        self._bound_staleness()
+        batch = self._batch
         shared = COPIES * width * (n_words + width + n_classes)
         per_thread = batch * (n_classes + BUFFERS * width)
         purpose = f"training {n_words:,} words at --hidden {settings.hidden:,}"
@@ -115,8 +116,13 @@ class RnnLearner(Learner):
         for prefix, group in groups.items():
             self.tensors |= {f"{prefix}.{name}": tensor for name, tensor in group.items()}
 
-    def _bound_staleness(self) -> int:
-        """Choose the threads, and the share of each one's step that the weights take. Give the tokens in a step."""
+    @property
+    def _batch(self) -> int:
+        """The tokens in a step."""
+        return self.blocks_per_job * self.settings.bptt
+
+    def _bound_staleness(self) -> None:
+        """Choose the threads, their batch, and the share of each one's step that the weights take."""
         settings, length = self.settings, len(self.corpus.ids)
         longest = max(2 * settings.bptt, min(BATCH, length // MIN_STEPS))
         allowed = Staleness.bounded(
@@ -127,13 +133,12 @@ class RnnLearner(Learner):
             rounds=ROUNDS,
         )
         self.blocks_per_job = max(2, int(allowed.interval) // settings.bptt)
-        batch = self.blocks_per_job * settings.bptt
+        batch = self._batch
         staleness = Staleness(allowed.threads, batch)
         counts, haste = self.corpus.vocabulary.counts, self.rate / RNN_RATE
         self.threads = staleness.threads
         self.dense_shares = {name: float(staleness.shares(haste * pull / batch)) for name, pull in DENSE_PULLS.items()}
         self.input_shares = staleness.shares(haste * INPUT_PULL * counts / counts.sum())
-        return batch
 
     def worker(self) -> RnnWorker:
         return RnnWorker(self)
