@@ -6,6 +6,7 @@ from libc.string cimport memchr, memcmp, memcpy, memset
 
 import numpy as np
 
+from w2v.arrays import aligned_zeros
 from w2v.errors import W2VError
 
 cdef extern from *:
@@ -100,7 +101,7 @@ cdef class WordTable:
             self.text = text
         if self.size + words > self.entry_memory.shape[0]:
             bits = int(self.size + words).bit_length()
-            entries = np.empty((1LL << bits, 4), np.int64)
+            entries = aligned_zeros(1, 8LL << bits).view(np.int64).reshape(-1, 4)  # none spans two cache lines
             entries[:self.size] = np.asarray(self.entry_memory)[:self.size]
             self.entry_memory = entries
             self.entries = <Entry*>&self.entry_memory[0, 0]
