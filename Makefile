@@ -41,6 +41,8 @@ wheel-test: $(VENV)/.built
 
 # The compiled code's tests, on a copy built with bounds checks and sanitisers. Needs GCC on Linux.
 FUZZ_EXAMPLES ?= 3000
+SANITIZED := $(addprefix tests/,kernels corpus formats vectors subwords jobs/test_recommend.py jobs/test_embed.py \
+	models/test_rnn.py models/test_counting.py training/distributed/test_exchange_plan.py)
 sanitize: $(VENV)/.extra-test
 	$(BIN)/pip install -q --upgrade setuptools Cython
 	rm -rf build/sanitize && mkdir -p build/sanitize
@@ -48,7 +50,7 @@ sanitize: $(VENV)/.extra-test
 	cd build/sanitize && W2V_CHECKED=1 $(abspath $(BIN))/python setup.py -q build_ext --inplace --force
 	cd build/sanitize && FUZZ_EXAMPLES=$(FUZZ_EXAMPLES) W2V_SHARED=$(abspath $(W2V_SHARED)) ASAN_OPTIONS=detect_leaks=0 \
 	LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" PYTHONMALLOC=malloc \
-	$(abspath $(BIN))/python -m pytest -q -n 2 tests/kernels tests/corpus tests/formats tests/vectors tests/subwords tests/jobs/test_recommend.py tests/models/test_rnn.py
+	$(abspath $(BIN))/python -m pytest -q -n 2 $(SANITIZED)
 
 bench: $(VENV)/.extra-bench
 	$(BIN)/python -m bench $(BENCH)
