@@ -86,7 +86,7 @@ def _check_number(name: str, value: Any, low: float, high: float) -> None:
         raise UsageError(f"{flag(name)} must be {kind} {lowest} and at most {high:g}, not {value!r}")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Settings:
     """A set of options, each of which is checked against its declaration."""
 

@@ -1,4 +1,7 @@
-"""Every option of every command, with its default, its range and its help. Imports nothing heavy."""
+"""Every option of every command, with its default, its range and its help. Imports nothing heavy.
+
+The classes have no `eq` or `repr`, since making those would slow every start by a tenth.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
@@ -32,14 +35,14 @@ class InMemory(Protocol):
     words: list[str]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LoadSettings(Settings):
     """How much of a file of vectors is used."""
 
     limit: int | None = option(None, "Use only the first N vectors.", within=COUNT, default_text="all")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class QuerySettings(LoadSettings):
     """The options of `w2v similarity` and `w2v analogy`."""
 
@@ -47,14 +50,14 @@ class QuerySettings(LoadSettings):
     method: Method = option("add", "Answer analogies by 3CosAdd, 3CosMul or PairDirection.")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ReadSettings(Settings):
     """How a file of text is read."""
 
     encoding: str | None = option(None, "The encoding of text that is not UTF-8 and has no BOM.", metavar="NAME")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ConvertSettings(ReadSettings, LoadSettings):
     """The options of `w2v convert`."""
 
@@ -80,7 +83,7 @@ class ConvertSettings(ReadSettings, LoadSettings):
     dtype: Dtype = option("float32", "float16 halves a w2v or npy file.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class EvaluateSettings(ReadSettings, LoadSettings):
     """The options of `w2v evaluate`."""
 
@@ -105,7 +108,7 @@ class EvaluateSettings(ReadSettings, LoadSettings):
     plot: StrPath | None = option(None, "Draw the scores, as .png or .svg.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class QuestionsSettings(ReadSettings):
     """The options of `w2v questions`."""
 
@@ -114,7 +117,7 @@ class QuestionsSettings(ReadSettings):
     seed: int = option(1, "Decides which pairs meet.", within=SEEDS)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class TextSettings(ReadSettings):
     """How a corpus is read, and with what means."""
 
@@ -157,7 +160,7 @@ class TextSettings(ReadSettings):
         return self.progress if isinstance(self.progress, Progress) else SILENT
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class EmbedSettings(TextSettings):
     """The options of `w2v embed`. A model's own --lowercase and --tokenize need not be given."""
 
@@ -168,14 +171,14 @@ class EmbedSettings(TextSettings):
         return not self.paragraphs
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class CompareSettings(LoadSettings):
     """The options of `w2v compare`."""
 
     n: int = as_in(QuerySettings, "n", 20, help="Words to list, or neighbours of each word that is named.")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PlotSettings(LoadSettings):
     """The options of `w2v plot`."""
 
@@ -189,7 +192,7 @@ class PlotSettings(LoadSettings):
     compare: StrPath | InMemory | None = option(None, "Draw the words' move to this later model.", metavar="NEW")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class PhraseSettings(TextSettings):
     """The options of `w2v phrase`."""
 
@@ -215,7 +218,7 @@ def _shaping(default: Any, help: str, **details: Any) -> Any:
     return option(default, help, shapes_weights=True, **details)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RunSettings(TextSettings):
     """What every kind of training has."""
 
@@ -247,7 +250,7 @@ class RunSettings(TextSettings):
 AS_IN_FIRST_RELEASE = {"spelling": 0.0, "balance": 1.0, "ns_exponent": NOISE_POWER}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class TrainSettings(RunSettings):
     """The options of `w2v train`."""
 
@@ -418,7 +421,7 @@ class TrainSettings(RunSettings):
 RNN_RATE = 0.1
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RnnSettings(RunSettings):
     """The options of `w2v rnnlm train`."""
 
@@ -446,7 +449,7 @@ class RnnSettings(RunSettings):
         return self.alpha or RNN_RATE
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class InferenceSettings(TextSettings):
     """The options of `w2v rnnlm test`."""
 
@@ -457,7 +460,7 @@ class InferenceSettings(TextSettings):
     unknown_penalty: float = option(10.0, "An unknown word scores as <unk>, less this.", within=(0.0, 1e30))  # log10
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ScoreSettings(InferenceSettings):
     """The options of `w2v rnnlm score`, which gives one number for each record."""
 
@@ -466,7 +469,7 @@ class ScoreSettings(InferenceSettings):
         return True
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class GenerateSettings(Settings):
     """The options of `w2v rnnlm generate`."""
 
