@@ -80,6 +80,7 @@ def sum_rows(matrix: NDArray[np.uint8], bounds: Longs, rows: Ids, shares: Floats
 
 MULTIPLIES_PAIRS: bool
 GRAM_BLOCK_WIDTH: int
+SEARCH_RUN: int
 
 class RoundingMultiplier:
     def take(self, right: Floats) -> None: ...

@@ -6,6 +6,7 @@ Callers validate: nothing here checks a bound. A matrix comes from `aligned_zero
 include "w2v/kernels/simd.pxi"
 include "w2v/kernels/ahead.pxi"
 include "w2v/kernels/tiles.pxi"
+include "w2v/kernels/tasks.pxi"
 include "w2v/kernels/bags.pxi"
 include "w2v/kernels/rows.pxi"
 include "w2v/kernels/windows.pxi"

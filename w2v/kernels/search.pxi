@@ -5,6 +5,8 @@ from libc.stdint cimport int64_t
 cdef enum:
     RUN = 256  # rows scored before any is compared with the best so far
 
+SEARCH_RUN = RUN
+
 cdef enum Method:  # in the order of `METHODS` in w2v/vectors/search.py
     ADD
     MULTIPLY

@@ -10,8 +10,8 @@ from w2v.arrays import aligned_zeros
 
 cdef enum:
     BUNCH = 8  # windows whose new rows are listed for prefetching together
-    LEAD = 5  # windows between that and the bunch's first
-    LATE_ROWS = 6  # that may then still wait from the last bunch
+    LEAD = 5  # windows between the listing of a bunch and its first window
+    LATE_ROWS = 6  # of one bunch, that may still wait when the next is listed
     QUEUE = 8  # tiles, of two context words, that skip-gram scores before it updates any
     GROUP = 4  # windows that CBOW scores before it updates any
     # Both shrink at a high rate, as `batch_length` says. In a list or a table one pair of words would be
@@ -20,42 +20,11 @@ cdef enum:
     REPEATS = 5
     SEEN_SLOTS = 4096  # for finding repeats, by an id's low bits
 
-cdef struct Task:  # some context words against a tile
-    vec* rows[HEIGHT]
-    int height  # HEIGHT, 2 or 1
-    Tile* tile
-    float* steps
-
 
 cdef inline Py_ssize_t batch_length(float rate, Py_ssize_t longest) noexcept nogil:
     """Steps that were found together add up unchecked, so the sum of their rates is limited."""
     cdef double most_rate = 0.201  # 8 steps at 0.025 or 4 at 0.05, the default rates, and a little for rounding
     return max(1, <Py_ssize_t>min(most_rate / rate, <double>longest))
-
-
-cdef void train_tasks(
-    Task* tasks, Py_ssize_t count, Py_ssize_t columns, float rate, Scores* shared_scores, Ahead* ahead
-) noexcept nogil:
-    cdef Scores scores = shared_scores[0]
-    cdef Py_ssize_t i
-    cdef vec* later
-    for i in range(count):
-        if tasks[i].height == HEIGHT:
-            tasks[i].steps = score(tasks[i].rows, HEIGHT, tasks[i].tile, columns, &scores)
-        elif tasks[i].height == 2:
-            tasks[i].steps = score(tasks[i].rows, 2, tasks[i].tile, columns, &scores)
-        else:
-            tasks[i].steps = score(tasks[i].rows, 1, tasks[i].tile, columns, &scores)
-    find_steps(&scores, rate)
-    shared_scores[0] = scores
-    for i in range(count):
-        later = take_ahead(ahead)
-        if tasks[i].height == HEIGHT:
-            update(tasks[i].rows, HEIGHT, tasks[i].tile, columns, tasks[i].steps, later)
-        elif tasks[i].height == 2:
-            update(tasks[i].rows, 2, tasks[i].tile, columns, tasks[i].steps, later)
-        else:
-            update(tasks[i].rows, 1, tasks[i].tile, columns, tasks[i].steps, later)
 
 
 @cython.final
@@ -101,6 +70,7 @@ cdef class Trainer:
             self.position_rows = np.array([<size_t>positions.row(offset) for offset in self.offsets], np.uintp)
         self.hidden = aligned_zeros(GROUP + 1, size)
         np.asarray(self.hidden)[GROUP, :size] = origin
+        self.ahead.rows[0] = <vec*>&self.hidden[0, 0]  # is prefetched until a row is added
         n_tiles = QUEUE + GROUP * targets.max_tiles  # a group's, or a queue's and those of 3 windows
         self.score_memory = aligned_zeros(2, n_tiles * TILE_FLOATS)
         self.tile_memory = aligned_zeros(1, n_tiles * sizeof(Tile) // sizeof(float))
@@ -250,7 +220,7 @@ cdef class Trainer:
             for _ in range(self.begin(index, tile)):
                 done = 0
                 while done < window.size:
-                    height = HEIGHT if min(window.size - done, 2 * length) >= HEIGHT else 2
+                    height = HEIGHT if min(window.size - done, 2 * (length - queued)) >= HEIGHT else 2
                     task = &self.tasks[n_tasks]
                     task.tile, task.height = tile, min(height, window.size - done)
                     for i in range(HEIGHT):

@@ -20,7 +20,7 @@ METHODS = (*get_args(Method), "nearest")  # in the kernel's order
 NO_ROW = -1
 
 LOWEST = np.float32(-1e30)  # of the scores that are answers
-RUN = 256  # the kernel takes slabs in multiples of this
+RUN = core.SEARCH_RUN  # the kernel takes slabs in multiples of this
 SLAB_COSINES = 1 << 17  # so that a slab's cosines stay in a core's cache
 MAX_PROBES = 512  # in a batch of queries, for the same reason
 THREADED_WORK = 1e8  # multiplications
