@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from typing import Any
 
 KEYWORDS = {"--iter": "epochs", "--threshold": "thresholds"}  # where a keyword is not simply its flag
+# For those who installed w2v from a wheel or a URL, and so have no folder.
+EXTRA_PACKAGES = {"plot": "matplotlib", "questions": "lemminflect", "tables": "duckdb", "mpi": "mpi4py", "s3": "boto3"}
 
 _QUOTED = r"""`[^`]*`|(?<!\w)'[^']*'|"[^"]*\""""
 _FLAG = re.compile(_QUOTED + r"|(?<![^\s(])(?P<flag>--[a-z][a-z-]*)( (?P<digit>\d))?")
@@ -68,7 +70,8 @@ def warn(message: str) -> None:
 
 def missing_extra(feature: str, extra: str) -> W2VError:
     """Make the error for a feature whose optional dependencies are not installed."""
-    return W2VError(f"{feature} needs the {extra} extra: run `pip install '.[{extra}]'` in w2v's folder")
+    ways = f"`pip install '.[{extra}]'` in w2v's folder, or `pip install {EXTRA_PACKAGES[extra]}`"
+    return W2VError(f"{feature} needs the {extra} extra: run {ways}")
 
 
 def counted(number: int, noun: str) -> str:
