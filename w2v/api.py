@@ -51,7 +51,8 @@ def checks_options_of(settings: Any) -> Callable[[Callable[P, R]], Callable[P, R
     """Have a function refuse keywords that are not a settings class's fields, and show a bar for `progress=True`."""
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
-        names = [*inspect.signature(function).parameters][:-1] + [field.name for field in fields(settings)]
+        named = [name for name in inspect.signature(function).parameters if name != "options"]
+        names = [*named, *(field.name for field in fields(settings))]
 
         @wraps(function)
         def checked(*arguments: Any, **options: Any) -> R:

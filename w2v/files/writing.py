@@ -60,7 +60,7 @@ def _would_be_read(output: StrPath, folder: StrPath) -> bool:
         return False
     if scheme(folder):
         return shown(folder).endswith("/") and shown(output).startswith(shown(folder))
-    if not local(output) or not os.path.isdir(local(folder)) or _is_stream(local(output)):
+    if not _is_replaced(output) or not os.path.isdir(local(folder)):
         return False
     return os.path.dirname(os.path.realpath(local(output))) == os.path.realpath(local(folder))
 
